@@ -1,0 +1,1 @@
+"""PyTorch recipes that make the built-in networks. Not installed."""

@@ -1,0 +1,106 @@
+"""From a trained float network to the tensors of the core's int8 engine."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from training.network import ACTIVATION_MAX, INPUT_MIDDLE, INPUT_SPREAD, Conv, ConvStack
+
+CHAIN = 32  # consecutive weights whose products the core adds in two 16-bit sums
+CHAIN_LIMIT = 32767 // ACTIVATION_MAX
+MOST_WINDOWS = 40_000
+
+
+@torch.no_grad()
+def quantise(network: ConvStack, levels: np.ndarray, prefix: str) -> dict[str, Any]:
+    """Quantise layer by layer on the sample inputs `levels`; each layer sees the errors before it.
+
+    The result also has "unit": what one level is worth in each channel of the last hidden layer.
+    """
+    tensors: dict[str, Any] = {f"{prefix}.layers": len(network.layers)}
+    exact = rounded = torch.from_numpy(levels)[:, None].float()
+    unit = torch.ones(1)
+    for index, (weight, bias) in enumerate(_folded(network)):
+        layer, is_head = network.layers[index], index == len(network.layers) - 1
+        wanted = functional.conv2d(exact, weight, bias, layer.stride, layer.padding)
+        rows = (weight * unit[:, None, None]).permute(0, 2, 3, 1).flatten(1)
+        integers, step = _round_rows(rows, _covariance(rounded, layer), floor=bias.abs() / 2**27)
+        integers = integers.view(len(rows), layer.kernel, layer.kernel, -1)
+        sums = functional.conv2d(rounded, integers.permute(0, 3, 1, 2), None, *layer[2:])
+        offset = wanted.mean((0, 2, 3)) / step - sums.mean((0, 2, 3))  # leaves no mean error
+        if is_head:
+            scale = step
+        else:
+            exact = wanted.relu()
+            unit = torch.maximum(_ceiling(exact) / ACTIVATION_MAX, step)
+            scale = step / unit
+            offset += 0.5 / scale  # the core truncates
+            rounded = (sums + offset.round()[:, None, None]) * scale[:, None, None]
+            rounded = rounded.trunc().clamp(0, ACTIVATION_MAX)
+        fields = {
+            "weights": integers.to(torch.int8).numpy(),
+            "bias": offset.round().int().numpy(),
+            "scale": scale.numpy(),
+            "stride": layer.stride,
+            "padding": layer.padding,
+        }
+        tensors |= {f"{prefix}.{index}.{name}": value for name, value in fields.items()}
+    return tensors | {f"{prefix}.unit": unit.numpy()}
+
+
+def _folded(network: ConvStack) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    """Each layer's weights and bias, with batch norm and the input's centring folded in."""
+    layers = []
+    for conv, norm in zip(network.convs.eval(), network.norms.eval(), strict=True):
+        fused = torch.nn.utils.fuse_conv_bn_eval(conv, norm)  # type: ignore[type-var, arg-type]
+        layers.append(tuple(fused.parameters()))
+    weight, bias = layers[0]
+    layers[0] = weight / INPUT_SPREAD, bias - weight.sum((1, 2, 3)) * INPUT_MIDDLE / INPUT_SPREAD
+    return [(weight, bias) for weight, bias in [*layers, tuple(network.head.parameters())]]
+
+
+def _ceiling(activations: torch.Tensor) -> torch.Tensor:
+    """Per channel, the value that the top level stands for."""
+    values = activations.transpose(0, 1).flatten(1)
+    ceiling = values.topk(1 + values.shape[1] // 20_000).values[:, -1]
+    return torch.maximum(ceiling, ceiling.median() / 3)
+
+
+def _covariance(inputs: torch.Tensor, layer: Conv) -> torch.Tensor:
+    """Of the layer's windows, in the core's order: row, column, channel."""
+    per_input = inputs[0, 0].numel() // layer.stride**2 if layer.padding else 1
+    some = inputs[: MOST_WINDOWS // per_input]
+    windows = functional.unfold(some, layer.kernel, 1, layer.padding, layer.stride)
+    windows = windows.unflatten(1, (inputs.shape[1], -1)).permute(2, 1, 0, 3).flatten(2)
+    return torch.cov(windows.flatten(0, 1))
+
+
+def _chain_load(rows: torch.Tensor) -> torch.Tensor:
+    """Per row, the largest sum of same-signed weights that share a 16-bit sum."""
+    chains = functional.pad(rows, (0, -rows.shape[1] % CHAIN)).view(len(rows), -1, CHAIN // 4, 2, 2)
+    return torch.maximum(chains.relu().sum((2, 4)), (-chains).relu().sum((2, 4))).amax((1, 2))
+
+
+def _round_rows(
+    rows: torch.Tensor, covariance: torch.Tensor, floor: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Integers and a step for each row. Later weights make up for the rounding of earlier ones
+    (Frantar et al. 2022), and a row's step grows until its chains fit."""
+    damped = covariance.double() + 0.05 * covariance.diag().mean() * torch.eye(len(covariance))
+    spread = torch.linalg.cholesky(torch.linalg.inv(damped), upper=True).float()
+    step = torch.maximum(rows.abs().amax(1) / 127, _chain_load(rows) / (CHAIN_LIMIT - 2))
+    step = torch.maximum(step, floor + 1e-12)
+    while True:
+        integers = (rows / step[:, None]).T.contiguous()
+        for i in range(len(integers)):
+            nearest = integers[i].round().clamp(-127, 127)
+            error = (integers[i] - nearest) / spread[i, i]
+            integers[i + 1 :].addr_(spread[i, i + 1 :], error, alpha=-1)
+            integers[i] = nearest
+        result = integers.T.contiguous()
+        overflowing = _chain_load(result) > CHAIN_LIMIT
+        if not overflowing.any():
+            return result, step
+        step[overflowing] *= 1.02
