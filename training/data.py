@@ -10,7 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-LABELS = ("neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt")
+from ferpy.data.fer2013 import EXPRESSIONS, majority
+
+LABELS = EXPRESSIONS
 CROP_SIDE = 48
 # Median landmarks of a FER+ crop, made symmetric. Pixel i covers [i, i + 1).
 TEMPLATE = np.array([(15.25, 18.65), (32.75, 18.65), (24, 28.4), (16.8, 35.75), (31.2, 35.75)])
@@ -46,8 +48,7 @@ def load_ferplus(usage: str, majority_only: bool = True) -> FerPlus:
     votes = np.array([[float(row[name]) for name in (*LABELS, "unknown", "NF")] for row in rows])
     keep = np.array([row["Usage"] == usage and row["Image name"] != "" for row in rows])
     if majority_only:
-        votes[votes == 1] = 0
-        keep &= (2 * votes.max(1) > votes.sum(1)) & (votes.argmax(1) < len(LABELS))
+        keep &= majority(votes) >= 0
     else:
         votes[votes == 1] = 0.5  # a lone vote is often a slip
         keep &= 2 * votes[:, : len(LABELS)].sum(1) > votes.sum(1)

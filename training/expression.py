@@ -12,8 +12,9 @@ from training.data import CROP_SIDE, LABELS, TEMPLATE, load_ferplus, load_scenes
 from training.fit import fit, recipe_arguments
 from training.network import Conv, ConvStack, standardise
 from training.quantise import quantise
+from training.real_masks import RealMasks
 
-BATCH = 128
+BATCH = 121
 HALF = CROP_SIDE // 2
 REGION_ROWS = {"eyes": slice(0, HALF), "mouth": slice(HALF, None)}
 
@@ -30,7 +31,9 @@ class Samples:
 
     def __init__(self) -> None:
         self.faces = load_ferplus("Training", majority_only=False)
-        self.backgrounds = [scene.gray for scene in load_scenes("train") if not len(scene.boxes)]
+        scenes = load_scenes("train")
+        self.backgrounds = [scene.gray for scene in scenes if not len(scene.boxes)]
+        self.masks = RealMasks(scenes)
         # Rare expressions are drawn more often; the calibration settles the final prior.
         weights = self.faces.shares @ self.faces.shares.mean(0) ** -0.4
         self.chances = weights.astype(float) / weights.astype(float).sum()
@@ -74,14 +77,17 @@ class Samples:
 
     def loss(self, network: ConvStack, rng: np.random.Generator) -> torch.Tensor:
         levels, shares, hidden = map(torch.from_numpy, self.batch(rng))
-        logits, hidden_logits = network(levels).flatten(1).split([len(LABELS), 2], 1)
+        real, chosen = self.masks.batch(rng)
+        outputs = network(torch.cat([levels, torch.from_numpy(real)])).flatten(1)
+        logits, hidden_logits = outputs[:BATCH].split([len(LABELS), 2], 1)
         misses = functional.binary_cross_entropy_with_logits(
             hidden_logits, hidden.nan_to_num(), reduction="none"
         )
         # Some FER+ faces wear real sunglasses or hands, unlabelled: forgive the worst "visible".
         visible_misses = misses[hidden == 0].sort().values[:-2]
-        covering = (visible_misses.sum() + 2 * misses[hidden == 1].sum()) / len(levels)
-        return functional.cross_entropy(logits, shares) + 0.4 * covering
+        covering = visible_misses.sum() + 1.5 * misses[hidden == 1].sum()
+        covering += self.masks.loss(outputs[BATCH:, -1], chosen)
+        return functional.cross_entropy(logits, shares) + 0.4 * covering / BATCH
 
 
 def model_file(network: ConvStack, samples: Samples) -> bytes:

@@ -38,7 +38,9 @@ class Photo:
             levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
         extents = scene.boxes[:, 2:] - scene.boxes[:, :2]
         centres = scene.boxes[:, :2] + extents / 2
-        return cls(scene, levels, centres, extents, extents.prod(1) ** 0.5, roll_of(scene.landmarks))
+        return cls(
+            scene, levels, centres, extents, extents.prod(1) ** 0.5, roll_of(scene.landmarks)
+        )
 
     def resample(self, to_window: np.ndarray, zoom: float, side: int) -> np.ndarray:
         level = int(np.clip(np.floor(np.log2(1 / zoom / 0.75)), 0, len(self.levels) - 1))
@@ -50,14 +52,18 @@ class Windows:
         self.photos = [Photo.of(scene) for scene in scenes]
         self.backgrounds = [photo for photo in self.photos if photo.scene.source != TIGHT_CROPS]
         self._faces = [
-            (photo, index) for photo in self.photos for index in np.flatnonzero(~photo.scene.ignored)
+            (photo, index)
+            for photo in self.photos
+            for index in np.flatnonzero(~photo.scene.ignored)
         ]
         self._empty = [photo for photo in self.photos if not len(photo.sizes)]
         weights = [SOURCE_WEIGHTS.get(photo.scene.source, 1.0) for photo, _ in self._faces]
         self._face_ends = np.cumsum(weights) / sum(weights)
 
     def face(self, rng: np.random.Generator) -> tuple[Photo, int]:
-        return self._faces[min(np.searchsorted(self._face_ends, rng.random()), len(self._faces) - 1)]
+        return self._faces[
+            min(np.searchsorted(self._face_ends, rng.random()), len(self._faces) - 1)
+        ]
 
     def background(self, rng: np.random.Generator) -> tuple[Photo, np.ndarray]:
         """A photo and a point on it, both at random."""
@@ -67,7 +73,10 @@ class Windows:
 
     def texture(self, side: int, rng: np.random.Generator) -> np.ndarray:
         photo = self._empty[rng.integers(len(self._empty))]
-        centre, zoom = rng.uniform(0.2, 0.8, 2) * photo.scene.gray.shape[::-1], rng.uniform(0.3, 1.5)
+        centre, zoom = (
+            rng.uniform(0.2, 0.8, 2) * photo.scene.gray.shape[::-1],
+            rng.uniform(0.3, 1.5),
+        )
         return photo.resample(similarity(centre, zoom, rng.uniform(-3, 3), side), zoom, side)
 
     def render(
@@ -85,7 +94,9 @@ class Windows:
         if photo.scene.source == TIGHT_CROPS and paste < 0.8:
             window = _blend(window, warp(_FEATHER, to_window, side), self.texture(side, rng))
         elif landmarks is None and seam < 0.1:  # so that a seam is no sign of a face
-            patch = similarity(rng.uniform(30, 50, 2), rng.uniform(0.2, 0.5), rng.normal(0, 0.3), side)
+            patch = similarity(
+                rng.uniform(30, 50, 2), rng.uniform(0.2, 0.5), rng.normal(0, 0.3), side
+            )
             if not photo.sizes.size:
                 window = _blend(window, warp(_FEATHER, patch, side), self.texture(side, rng))
         if landmarks is not None and covered < 0.2 and not np.isnan(landmarks).any():

@@ -1,0 +1,172 @@
+#include "face/finder.hpp"
+
+namespace fercore {
+namespace {
+
+constexpr int kProposerStride = 8;
+constexpr int kProposerOutputs = 5, kRefinerOutputs = 15;
+// In logits below the threshold.
+constexpr float kWorthASecondLook = 2.5f, kLeewayWhenKnown = 0.5f;
+
+// Outputs are bounded before use, so that no model can put a window out of float's range.
+float bounded(float output, float bound) { return std::clamp(output, -bound, bound); }
+float growth(float log) { return float(std::exp(double{bounded(log, 1)})); }
+
+int level_length(int full_length, int level) {
+  return level < 0 ? 2 * full_length : full_length >> level;
+}
+
+bool is_peak(const Network::Outputs& cells, int column, int row, int rows) {
+  const float* centre = cells.at(column, row);
+  for (int y = std::max(row - 1, 0); y <= std::min(row + 1, rows - 1); ++y)
+    for (int x = std::max(column - 1, 0); x <= std::min(column + 1, cells.width - 1); ++x) {
+      const float* other = cells.at(x, y);
+      if (*other > *centre || (*other == *centre && other < centre)) return false;
+    }
+  return true;
+}
+
+// Clockwise, from the line of the eyes and mouth corners and the line from eyes to mouth.
+float roll_of(const Landmarks& p) {
+  const double across_x = p[1].x - p[0].x + p[4].x - p[3].x,
+               across_y = p[1].y - p[0].y + p[4].y - p[3].y;
+  const double down_x = p[3].x + p[4].x - p[0].x - p[1].x,
+               down_y = p[3].y + p[4].y - p[0].y - p[1].y;
+  return float(std::atan2(across_y - down_x, across_x + down_y));
+}
+
+Thumbnail thumbnail_of(const u8* levels, int side) {
+  constexpr int kSide = 12;
+  Thumbnail thumbnail;
+  for (int y = 0; y < kSide; ++y)
+    for (int x = 0; x < kSide; ++x) {
+      const u8* pixel =
+          levels + (4 * y + 1) * side / (4 * kSide) * side + (4 * x + 1) * side / (4 * kSide);
+      thumbnail[y * kSide + x] = u8((pixel[0] + pixel[1] + pixel[side] + pixel[side + 1]) / 4);
+    }
+  return thumbnail;
+}
+
+bool hardly_moved(const Pose& before, const Pose& after) {
+  const float shift = std::max(std::abs(after.centre.x - before.centre.x),
+                               std::abs(after.centre.y - before.centre.y));
+  return std::max(shift, std::abs(after.size - before.size)) < 0.1f * before.size &&
+         std::abs(after.roll - before.roll) < 0.2f;
+}
+
+Box box_around(Point centre, float width, float height) {
+  return {centre.x - width / 2, centre.y - height / 2, centre.x + width / 2, centre.y + height / 2};
+}
+
+}  // namespace
+
+Box Proposal::box() const { return box_around(pose.centre, pose.size, pose.size); }
+
+Box Detection::box() const {
+  // The bounds of the turned ellipse.
+  const Window turned = Window::square(pose.centre, pose.size, pose.roll);
+  const auto length = [](float a, float b) { return std::sqrt(a * a + b * b); };
+  return box_around(pose.centre, length(turned.across.x * aspect, turned.down.x / aspect),
+                    length(turned.across.y * aspect, turned.down.y / aspect));
+}
+
+FaceFinder::FaceFinder(const Fields& fields)
+    : proposer_(fields.group("proposer"), 64),
+      first_cell_(fields.number("proposer.first_cell", -64, 64)),
+      unit_size_(fields.number("proposer.unit_size", 8, 64)),
+      smallest_size_(fields.number("proposer.smallest_size", 8, 64)),
+      proposal_logit_(fields.number("proposer.threshold", -20, 20)),
+      side_(fields.integer("refiner.side", 24, kMaxCropSide)),
+      refiner_(fields.group("refiner"), side_),
+      face_size_(fields.number("refiner.face_size", 8, kMaxCropSide)),
+      unit_(fields.number("refiner.unit", 0, kMaxCropSide)),
+      face_logit_(fields.number("refiner.threshold", -20, 20)) {
+  fields.check(
+      proposer_.stride() == kProposerStride && proposer_.output_channels() == kProposerOutputs,
+      "proposer", "does not give five outputs at a stride of 8");
+  fields.check(refiner_.output_length(side_) == 1 && refiner_.output_channels() == kRefinerOutputs,
+               "refiner", "does not give fifteen outputs");
+}
+
+int FaceFinder::cell_rows(const Pyramid& image, int level) const {
+  return proposer_.output_length(level_length(image.level(0).height, level));
+}
+
+int FaceFinder::cell_columns(const Pyramid& image, int level) const {
+  return proposer_.output_length(level_length(image.level(0).width, level));
+}
+
+Range FaceFinder::levels(const Pyramid& image, int min_face) const {
+  int first = -1;
+  while (std::ldexp(smallest_size_, first + 1) <= float(min_face)) ++first;
+  const int shorter = std::min(image.level(0).width, image.level(0).height);
+  int end = first;
+  while (float(level_length(shorter, end)) >= 0.8f * smallest_size_ && cell_rows(image, end) &&
+         cell_columns(image, end))
+    ++end;
+  return {first, end};
+}
+
+void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
+                         std::vector<Proposal>& proposals) const {
+  const simd::Kernels& kernels = simd::kernels();
+  const Plane& full = image.level(0);
+  const int width = level_length(full.width, band.level),
+            height = level_length(full.height, band.level);
+  const Network::Outputs cells =
+      proposer_.run(width, height, band.rows, scratch.network, [&](int y, u8* row) {
+        if (band.level < 0)
+          kernels.sample(full, {-0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0}, width, 1, row);
+        kernels.tone_curve(band.level < 0 ? row : row_of(image.level(band.level), y), width, row);
+      });
+  const float zoom = std::ldexp(1.f, band.level);
+  const auto position = [&](int cell, float offset) {
+    return ((float(cell) + bounded(offset, 2)) * kProposerStride + first_cell_) * zoom;
+  };
+  for (int row = 0; row < band.rows.size(); ++row)
+    for (int column = 0; column < cells.width; ++column) {
+      const float* cell = cells.at(column, row);
+      if (cell[0] < proposal_logit_ || !is_peak(cells, column, row, band.rows.size())) continue;
+      const Point centre{position(column, cell[1]), position(band.rows.first + row, cell[2])};
+      proposals.push_back(
+          {{centre, unit_size_ * growth(cell[3]) * zoom, bounded(cell[4], 1.5f)}, cell[0]});
+    }
+}
+
+Detection FaceFinder::refine(const Pyramid& image, const Pose& guess, Scratch& scratch) const {
+  const Window window =
+      Window::square(guess.centre, guess.size * float(side_) / face_size_, guess.roll);
+  const int area = side_ * side_;
+  u8 *crop = scratch.crop.take(area), *levels = scratch.levels.take(area);
+  image.crop(window, side_, crop);
+  simd::kernels().standardise(crop, area, levels);
+  const float* outputs = refiner_.run(levels, side_, scratch.network).values;
+
+  const auto point = [&](const float* offsets) {
+    return window.at(bounded(offsets[0] * unit_ / float(side_), 1),
+                     bounded(offsets[1] * unit_ / float(side_), 1));
+  };
+  Detection face{{point(outputs + 1), guess.size * growth((outputs[3] + outputs[4]) / 8), 0},
+                 outputs[0]};
+  face.aspect = growth((outputs[3] - outputs[4]) / 8);
+  for (std::size_t i = 0; i < face.landmarks.size(); ++i)
+    face.landmarks[i] = point(outputs + 5 + 2 * i);
+  face.pose.roll = roll_of(face.landmarks);
+  face.thumbnail = thumbnail_of(levels, side_);
+  return face;
+}
+
+Detection FaceFinder::confirm(const Pyramid& image, const Pose& guess, bool known,
+                              Scratch& scratch) const {
+  Detection face = refine(image, guess, scratch);
+  const bool settled = known && face.logit > face_logit_ && hardly_moved(guess, face.pose);
+  if (!settled && face.logit > face_logit_ - kWorthASecondLook) {
+    const float first_logit = face.logit;
+    face = refine(image, face.pose, scratch);
+    face.logit = (first_logit + 2 * face.logit) / 3;
+  }
+  face.dropped = face.logit < face_logit_ - (known ? kLeewayWhenKnown : 0);
+  return face;
+}
+
+}  // namespace fercore

@@ -1,0 +1,68 @@
+// The face detector: a light network proposes, and a second confirms and places each face.
+#pragma once
+
+#include "face/scratch.hpp"
+#include "fercore/face.hpp"
+
+namespace fercore {
+
+struct Pose {
+  Point centre;
+  float size, roll;  // sqrt(width * height), and clockwise radians
+};
+
+// A coarse picture of a face and its surroundings, to tell tracks apart. Never leaves the library.
+using Thumbnail = std::array<u8, 144>;
+
+struct Proposal {
+  Pose pose;
+  float logit;
+  bool dropped = false;
+
+  Box box() const;
+};
+
+struct Detection {
+  Pose pose;
+  float logit;
+  bool dropped = false;
+  float aspect = 1;  // sqrt(width / height) of the upright face
+  Landmarks landmarks{};
+  Thumbnail thumbnail{};
+
+  Box box() const;  // may reach outside the image
+};
+
+// Rows of proposer cells on one pyramid level. Level -1 is the image doubled.
+struct Band {
+  int level;
+  Range rows;
+};
+
+class FaceFinder {
+ public:
+  explicit FaceFinder(const Fields& fields);
+
+  // The first and one past the last level on which to look for faces of `min_face` and up.
+  Range levels(const Pyramid& image, int min_face) const;
+  int cell_rows(const Pyramid& image, int level) const;
+  int cell_columns(const Pyramid& image, int level) const;
+
+  void propose(const Pyramid& image, Band band, Scratch& scratch,
+               std::vector<Proposal>& proposals) const;
+
+  // The face at about `guess`, marked as dropped if there is none. One that is `known` from the
+  // last frame needs less evidence, and no second look if it has hardly moved.
+  Detection confirm(const Pyramid& image, const Pose& guess, bool known, Scratch& scratch) const;
+
+ private:
+  Detection refine(const Pyramid& image, const Pose& guess, Scratch& scratch) const;
+
+  Network proposer_;
+  float first_cell_, unit_size_, smallest_size_, proposal_logit_;
+  int side_;
+  Network refiner_;
+  float face_size_, unit_, face_logit_;
+};
+
+}  // namespace fercore

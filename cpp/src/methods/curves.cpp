@@ -1,0 +1,117 @@
+// EPE and MPE.
+#include <cmath>
+
+#include "fercore/segmentation.hpp"
+#include "image/rows.hpp"
+
+namespace fercore {
+namespace {
+
+struct Sample {
+  double x, y;
+};
+using Polynomial = std::array<double, 4>;
+
+// p(x) * (x - root) * scale + constant
+Polynomial horner_step(const Polynomial& p, double root, double scale, double constant) {
+  Polynomial next{constant};
+  for (int power = 0; power < 4; ++power)
+    next[power] += ((power ? p[power - 1] : 0) - root * p[power]) * scale;
+  return next;
+}
+
+Polynomial newton(const std::vector<Sample>& samples, int degree) {
+  Sample nodes[4];
+  for (int i = 0; i <= degree; ++i)
+    nodes[i] = samples[(i * (samples.size() - 1) + degree / 2) / degree];
+  for (int order = 1; order <= degree; ++order)
+    for (int i = degree; i >= order; --i)
+      nodes[i].y = (nodes[i].y - nodes[i - 1].y) / (nodes[i].x - nodes[i - order].x);
+  Polynomial p{};
+  for (int i = degree; i >= 0; --i) p = horner_step(p, nodes[i].x, 1, nodes[i].y);
+  return p;
+}
+
+// Solved with x moved to run from -1 to 1, where the normal equations are well conditioned.
+Polynomial least_squares(const std::vector<Sample>& samples, int degree) {
+  const double middle = (samples.front().x + samples.back().x) / 2,
+               scale = 1 / (samples.back().x - middle);
+  double moments[7] = {}, targets[4] = {}, system[4][4];
+  for (const Sample& sample : samples) {
+    double term = 1;
+    for (int power = 0; power <= 2 * degree; ++power, term *= (sample.x - middle) * scale) {
+      moments[power] += term;
+      if (power <= degree) targets[power] += term * sample.y;
+    }
+  }
+  for (int row = 0; row <= degree; ++row) std::copy_n(moments + row, 4, system[row]);
+  for (int pivot = 0; pivot <= degree; ++pivot)
+    for (int row = 0; row <= degree; ++row) {
+      const double factor = row == pivot ? 0 : system[row][pivot] / system[pivot][pivot];
+      for (int column = 0; column <= degree; ++column)
+        system[row][column] -= factor * system[pivot][column];
+      targets[row] -= factor * targets[pivot];
+    }
+  Polynomial p{};
+  for (int i = degree; i >= 0; --i) p = horner_step(p, middle, scale, targets[i] / system[i][i]);
+  return p;
+}
+
+Curve fitted(const std::vector<Sample>& samples, int degree, CurveFit fit) {
+  if (int(samples.size()) <= degree) return {{NAN, NAN, NAN, NAN}, NAN, NAN};
+  const Polynomial p = (fit == CurveFit::newton ? newton : least_squares)(samples, degree);
+  return {{float(p[0]), float(p[1]), float(p[2]), float(p[3])},
+          float(samples.front().x),
+          float(samples.back().x)};
+}
+
+struct Column {
+  int count = 0, top = 0, bottom = 0;
+  std::int64_t row_sum = 0;
+};
+
+// Calls use(x, column) for every `step`th column that has a set pixel, counted from the first.
+template <class Use>
+void for_columns(const ImageView& mask, int step, const Use& use) {
+  const Plane plane = gray_plane(mask);
+  require(step >= 1 && step <= kMaxImageSide, "step must be from 1 to 65535");
+  std::vector<Column> columns(plane.width);
+  std::vector<std::int32_t> edges(plane.width + 1);
+  for (int y = 0; y < plane.height; ++y) {
+    const int count = simd::kernels().run_edges(row_of(plane, y), plane.width, edges.data());
+    for (int at = 0; at < count; at += 2)
+      for (int x = edges[at]; x < edges[at + 1]; ++x) {
+        Column& column = columns[x];
+        column = {column.count + 1, column.count ? column.top : y, y + 1, column.row_sum + y};
+      }
+  }
+  int x = 0;
+  while (x < plane.width && !columns[x].count) ++x;
+  for (; x < plane.width; x += step)
+    if (columns[x].count) use(x + 0.5, columns[x]);
+}
+
+}  // namespace
+
+CurveFit curve_fit_named(std::string_view name) {
+  return choose<CurveFit>("fit_by", name, {"least_squares", "newton"});
+}
+
+Curve epe(const ImageView& mask, int step, CurveFit fit) {
+  std::vector<Sample> middles;
+  for_columns(mask, step, [&](double x, const Column& column) {
+    middles.push_back({x, double(column.row_sum) / column.count + 0.5});
+  });
+  return fitted(middles, 3, fit);
+}
+
+std::array<Curve, 2> mpe(const ImageView& mask, int step, CurveFit fit) {
+  std::vector<Sample> tops, bottoms;
+  for_columns(mask, step, [&](double x, const Column& column) {
+    tops.push_back({x, double(column.top)});
+    bottoms.push_back({x, double(column.bottom)});
+  });
+  return {fitted(tops, 2, fit), fitted(bottoms, 2, fit)};
+}
+
+}  // namespace fercore

@@ -1,0 +1,89 @@
+#include "fercore/filters.hpp"
+
+#include <cmath>
+
+#include "methods/neighbourhood.hpp"
+
+namespace fercore {
+namespace {
+
+using Table = std::array<u8, 256>;
+
+template <class Curve>
+Table tabulate(const Curve& curve) {
+  Table table;
+  for (int v = 0; v < 256; ++v) table[v] = u8(curve(v) + 0.5);
+  return table;
+}
+
+const Table& sine_table() {
+  static const Table table = tabulate([](int v) { return 255 * std::sin(M_PI * v / 510); });
+  return table;
+}
+
+void look_up(const Plane& plane, const Table& table, u8* out) {
+  for_stretches(plane, out, [&](const u8* pixels, std::size_t count, u8* to) {
+    simd::kernels().look_up(pixels, count, table.data(), to);
+  });
+}
+
+}  // namespace
+
+void tanh_filter(const ImageView& gray, double gain, double centre, u8* out) {
+  require(std::isfinite(gain) && std::isfinite(centre), "gain and centre must be finite");
+  // The table takes longer than a small image does.
+  thread_local double last_gain = NAN, last_centre = NAN;
+  thread_local Table table;
+  if (gain != last_gain || centre != last_centre)
+    table = tabulate([&](int v) { return 127.5 * (1 + std::tanh(gain * (v - centre) / 255)); });
+  last_gain = gain, last_centre = centre;
+  look_up(gray_plane(gray), table, out);
+}
+
+void sine_filter(const ImageView& gray, int above, u8* out) {
+  Table table = sine_table();
+  for (int v = 0; v <= std::min(above, 255); ++v) table[v] = u8(v);
+  look_up(gray_plane(gray), table, out);
+}
+
+void gradient(const ImageView& gray, int radius, double gain, u8* out) {
+  const Plane plane = gray_plane(gray);
+  require(radius >= 1 && radius <= 7, "radius must be from 1 to 7");
+  require(gain > 0 && gain <= 1e4, "gain must be above 0, and at most 10,000");
+  const auto scale = float(gain / (radius * (2 * radius + 1)));
+  ColumnSums above(plane, -radius, radius, radius), below(plane, 1, radius, radius);
+  std::vector<u8> padded(plane.width + 2 * radius);
+  u8* middle = padded.data() + radius;
+  for (int y = 0; y < plane.height; ++y, out += plane.width, above.move_down(), below.move_down()) {
+    std::memcpy(middle, row_of(plane, y), plane.width);
+    extend(middle, plane.width, radius);
+    simd::kernels().gradient(above.row(), middle, below.row(), plane.width, radius, scale, out);
+  }
+}
+
+void gradient_sine(const ImageView& gray, int radius, double gain, u8* out) {
+  gradient(gray, radius, gain, out);
+  look_up({out, gray.width, gray.height, gray.width}, sine_table(), out);
+}
+
+void closing(const ImageView& gray, u8* out) {
+  const Plane plane = gray_plane(gray);
+  const auto cross = simd::kernels().cross_extreme;
+  // Erosion trails by some rows, so that it never waits for dilation's stores.
+  constexpr int kKeptRows = 8, kLag = 4;
+  Buffer<u8> memory;
+  u8* ring = memory.take(std::size_t{kKeptRows} * plane.width);
+  const auto dilated = [&](int y) {
+    return ring + std::clamp(y, 0, plane.height - 1) % kKeptRows * plane.width;
+  };
+  for (int y = -kLag; y < plane.height; ++y) {
+    if (const int ahead = y + kLag; ahead < plane.height)
+      cross(nearest_row(plane, ahead - 1), row_of(plane, ahead), nearest_row(plane, ahead + 1),
+            plane.width, true, dilated(ahead));
+    if (y >= 0)
+      cross(dilated(y - 1), dilated(y), dilated(y + 1), plane.width, false,
+            out + std::size_t(y) * plane.width);
+  }
+}
+
+}  // namespace fercore

@@ -1,0 +1,66 @@
+// Ways of walking a gray image that the filters share.
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "image/rows.hpp"
+
+namespace fercore {
+
+using Histogram = std::array<std::uint32_t, 256>;
+Histogram histogram(const Plane& plane);
+
+// Calls use(pixels, count, out) for each row, or once if the rows touch.
+template <class Use>
+void for_stretches(const Plane& plane, u8* out, const Use& use) {
+  const std::size_t width = plane.width;
+  if (plane.stride == plane.width) return use(plane.data, width * plane.height, out);
+  for (int y = 0; y < plane.height; ++y) use(row_of(plane, y), width, out + y * width);
+}
+
+inline const u8* nearest_row(const Plane& plane, int y) {
+  return row_of(plane, std::clamp(y, 0, plane.height - 1));
+}
+
+// Repeats a row's end values `margin` times beyond each end.
+template <class T>
+void extend(T* row, int width, int margin) {
+  std::fill_n(row - margin, margin, row[0]);
+  std::fill_n(row + width, margin, row[width - 1]);
+}
+
+// The sum down each column of `rows` rows from `top`, with the image's edges extended.
+class ColumnSums {
+ public:
+  ColumnSums(const Plane& plane, int top, int rows, int margin)
+      : plane_(plane),
+        top_(top),
+        rows_(rows),
+        margin_(margin),
+        sums_(plane.width + 2 * margin + kKernelOverrun) {
+    for (int y = top; y < top + rows; ++y) {
+      const u8* pixels = nearest_row(plane, y);
+      std::transform(pixels, pixels + plane.width, row(), row(), std::plus<std::uint16_t>());
+    }
+    extend(row(), plane.width, margin);
+  }
+
+  std::uint16_t* row() { return sums_.data() + margin_; }
+
+  void move_down() {
+    simd::kernels().slide_sums(nearest_row(plane_, top_ + rows_), nearest_row(plane_, top_),
+                               plane_.width, row());
+    extend(row(), plane_.width, margin_);
+    ++top_;
+  }
+
+ private:
+  static constexpr int kKernelOverrun = 16;
+  const Plane plane_;
+  int top_;
+  const int rows_, margin_;
+  std::vector<std::uint16_t> sums_;
+};
+
+}  // namespace fercore

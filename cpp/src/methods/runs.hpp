@@ -1,0 +1,16 @@
+#pragma once
+
+#include "fercore/segmentation.hpp"
+#include "image/rows.hpp"
+
+namespace fercore {
+
+// Non-zero pixels [x0, x1) of row y.
+struct Run {
+  int y, x0, x1, region;
+};
+
+// derbi(), which also lists each region's pixels if `runs` is not null.
+std::vector<Region> find_regions(const Plane& mask, std::vector<Run>* runs);
+
+}  // namespace fercore

@@ -1,0 +1,122 @@
+// The int8 convolution: a tile of pixels by channels stays in registers while its windows pass.
+#pragma once
+
+#include "simd/primitives.hpp"
+
+namespace fercore::simd {
+namespace {
+
+template <int Pixels, int Vectors>
+struct Tile {
+  const u8* windows[Pixels];
+  const std::int8_t* weights;
+  std::ptrdiff_t block_step;
+
+  template <class Sum>
+  FERCORE_INLINE void add_group(Sum (&sums)[Pixels][Vectors], int group,
+                                std::ptrdiff_t offset) const {
+    I32 filters[Vectors];
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      filters[v] = load<I32>(weights + std::ptrdiff_t{group} * kBlockChannels * kGroupBytes +
+                             v / kBlockVectors * block_step + v % kBlockVectors * kVectorBytes);
+    FERCORE_UNROLL
+    for (int p = 0; p < Pixels; ++p) {
+      const I32 levels = I32{} + load<std::int32_t>(windows[p] + offset);
+      FERCORE_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[p][v] = dot(sums[p][v], levels, filters[v]);
+    }
+  }
+
+  // Where the dot product adds into 32 bits.
+  FERCORE_INLINE void add_all(I32 (&sums)[Pixels][Vectors], const Convolution& job, I32*) const {
+    for (int group = 0; group < job.groups; ++group)
+      add_group(sums, group, job.group_offsets[group]);
+  }
+
+  // Where it adds into 16 bits, which the model's weights keep from overflowing along a chain.
+  template <class Narrow>
+  FERCORE_INLINE void add_all(I32 (&sums)[Pixels][Vectors], const Convolution& job, Narrow*) const {
+    for (int first = 0; first < job.groups; first += kChainGroups) {
+      Narrow chain[Pixels][Vectors] = {};
+      const int last = smaller(first + kChainGroups, job.groups);
+      add_group(chain, first, job.group_offsets[first]);
+      for (int group = first + 1; group < last; ++group)
+        add_group(chain, group, job.group_offsets[group]);
+      FERCORE_UNROLL
+      for (int p = 0; p < Pixels; ++p) {
+        FERCORE_UNROLL
+        for (int v = 0; v < Vectors; ++v) sums[p][v] += widen(chain[p][v]);
+      }
+    }
+  }
+};
+
+// Walks the output in reading order, so that a tile may span rows.
+struct Cursor {
+  int column, row;
+
+  FERCORE_INLINE void advance(int width) {
+    if (++column == width) column = 0, ++row;
+  }
+};
+
+template <int Pixels, int Vectors>
+FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, Cursor& cursor) {
+  Tile<Pixels, Vectors> tile;
+  tile.block_step = std::ptrdiff_t{job.groups} * kBlockChannels * kGroupBytes;
+  tile.weights = job.weights + channel / kBlockChannels * tile.block_step;
+  const std::ptrdiff_t first_pixel = std::ptrdiff_t{cursor.row} * job.width + cursor.column;
+  std::ptrdiff_t outputs[Pixels];
+  I32 sums[Pixels][Vectors];
+  FERCORE_UNROLL
+  for (int p = 0; p < Pixels; ++p, cursor.advance(job.width)) {
+    tile.windows[p] =
+        job.input + cursor.row * job.input_row_step + cursor.column * job.input_column_step;
+    outputs[p] = cursor.row * job.levels_row_step + cursor.column * job.channels + channel;
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(job.bias + channel + v * kLanes);
+  }
+  tile.add_all(sums, job, static_cast<Partial*>(nullptr));
+
+  FERCORE_UNROLL
+  for (int p = 0; p < Pixels; ++p) {
+    F32 values[Vectors];
+    I32 whole[Vectors];
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      values[v] =
+          __builtin_convertvector(sums[p][v], F32) * load<F32>(job.scale + channel + v * kLanes);
+    if (job.values) {
+      FERCORE_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        store(job.values + (first_pixel + p) * job.channels + channel + v * kLanes, values[v]);
+      continue;
+    }
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v) whole[v] = __builtin_convertvector(values[v], I32);
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; v += kBlockVectors)
+      store(job.levels + outputs[p] + v * kLanes, to_levels(whole + v));
+  }
+}
+
+// Takes as many channels from `channel` on as fit tiles of this width, then narrower tiles.
+template <int Vectors>
+void convolve_channels(const Convolution job, int channel) {
+  for (; channel + Vectors * kLanes <= job.channels; channel += Vectors * kLanes) {
+    Cursor cursor{0, 0};
+    int left = job.width * job.height;
+    for (; left >= kTileRows; left -= kTileRows)
+      convolve_tile<kTileRows, Vectors>(job, channel, cursor);
+    if constexpr (kTileRows > 3)
+      for (; left >= 3; left -= 3) convolve_tile<3, Vectors>(job, channel, cursor);
+    for (; left > 0; --left) convolve_tile<1, Vectors>(job, channel, cursor);
+  }
+  if constexpr (Vectors > kBlockVectors) convolve_channels<Vectors / 2>(job, channel);
+}
+
+void convolve(const Convolution& job) { convolve_channels<kTileVectors>(job, 0); }
+
+}  // namespace
+}  // namespace fercore::simd

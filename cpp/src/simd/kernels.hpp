@@ -1,0 +1,111 @@
+// The table of kernels, of which each instruction set has its own copy.
+// Kernels know nothing of models, check nothing, and touch only the bytes they are given.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fercore {
+
+using u8 = std::uint8_t;
+
+struct Plane {
+  const u8* data;
+  int width, height;
+  std::ptrdiff_t stride;
+};
+
+// Output pixel (column, row) is read at (x, y) + column * (column_dx, column_dy) +
+// row * (row_dx, row_dy), where source pixel centres are whole numbers.
+struct SampleGrid {
+  float x, y, column_dx, column_dy, row_dx, row_dy;
+};
+
+constexpr int kLevelMax = 127;    // activations have seven bits, so signed and unsigned agree
+constexpr int kLevelMiddle = 64;  // the mean of a standardised crop
+constexpr int kLevelSpread = 22;  // and its standard deviation
+constexpr int kBlockChannels = 16;
+constexpr int kGroupBytes = 4;
+constexpr int kChainGroups = 8;  // groups whose products may be summed in 16 bits
+
+struct Convolution {
+  const u8* input;  // the first pixel's window
+  std::ptrdiff_t input_column_step, input_row_step;
+  const std::int32_t* group_offsets;  // of each four bytes within a window
+  int groups;
+  const std::int8_t* weights;  // [channels / 16][groups][16][4]
+  const std::int32_t* bias;
+  const float* scale;
+  int channels, width, height;
+  u8* levels;  // clamp(trunc(sum * scale), 0, 127), unless `values` is set
+  std::ptrdiff_t levels_row_step;
+  float* values;  // sum * scale, densely packed
+};
+
+// c[m][n] = start[n] + sum over k of a[m * a_row_step + k * a_depth_step] * b[k][n].
+// `columns` is a multiple of 16, and is the row length of b and c.
+struct MatrixProduct {
+  const float* a;
+  std::ptrdiff_t a_row_step, a_depth_step;
+  const float* b;
+  const float* start;  // or null for zeros
+  float* c;
+  int rows, columns, depth;
+};
+
+struct AdamStep {
+  float rate, decay, beta_1, beta_2, epsilon;
+};
+
+// Sixteen output bytes, picked from `pieces` runs of 16 source bytes that begin at `source`.
+struct BytePick {
+  std::int32_t source, pieces;
+  u8 index[16];
+};
+
+namespace simd {
+
+struct Kernels {
+  const char* name;
+
+  void (*convolve)(const Convolution&);
+
+  void (*luma)(const u8* pixels, int count, int channels, bool red_first, u8* out);
+  void (*every_other)(const u8* bytes, int count, u8* out);
+  unsigned (*bits_used)(const u8* samples16, int count);
+  void (*narrow)(const u8* samples16, int count, int shift, u8* out);
+  void (*halve)(const u8* upper, const u8* lower, int count, u8* out);
+  void (*tone_curve)(const u8* gray, int count, u8* levels);
+  void (*sample)(const Plane&, const SampleGrid&, int width, int height, u8* out);
+  void (*standardise)(const u8* gray, int count, u8* levels);
+  void (*add_row)(const u8* row, int count, std::uint32_t* sums);
+
+  void (*threshold)(const u8* gray, std::size_t count, u8 level, u8* out);
+  void (*look_up)(const u8* bytes, std::size_t count, const u8* table, u8* out);
+  void (*pick_bytes)(const u8* row, const BytePick* picks, int count, u8* out);
+  void (*slide_sums)(const u8* entering, const u8* leaving, int count, std::uint16_t* sums);
+  // In these three, rows reach `radius` (or one) beyond both ends of [0, count).
+  void (*above_mean)(const u8* gray, const std::uint16_t* column_sums, int count, int radius,
+                     int offset, u8* out);
+  void (*gradient)(const std::uint16_t* above, const u8* middle, const std::uint16_t* below,
+                   int count, int radius, float scale, u8* out);
+  void (*cross_extreme)(const u8* upper, const u8* middle, const u8* lower, int count, bool maximum,
+                        u8* out);  // stays within [0, count)
+  // Writes the start and end of each non-zero run, and returns how many numbers that is.
+  int (*run_edges)(const u8* mask, int count, std::int32_t* edges);
+
+  void (*multiply)(const MatrixProduct&);
+  void (*adam)(const AdamStep&, const float* gradient, int count, float* mean, float* square,
+               float* weights);
+  void (*momentum)(float rate, float decay, float momentum, bool nesterov, const float* gradient,
+                   int count, float* velocity, float* weights);
+  void (*logistic)(float* values, int count);
+};
+
+const Kernels& kernels();
+
+// Makes `table` the one that kernels() returns.
+void use(const Kernels& table);
+
+}  // namespace simd
+}  // namespace fercore

@@ -1,0 +1,227 @@
+// All that differs between instruction sets.
+//
+// Kernel code calls no inline function of the standard library: the linker keeps one copy of
+// each, and might keep the one that was compiled for a CPU that the user does not have.
+#pragma once
+
+#if defined(FERCORE_SIMD_AVX512) || defined(FERCORE_SIMD_AVX2)
+#define FERCORE_X86 1
+#include <immintrin.h>
+#elif defined(FERCORE_SIMD_NEON) || defined(FERCORE_SIMD_NEON_DOT)
+#define FERCORE_ARM 1
+#include <arm_neon.h>
+#endif
+
+#include "simd/kernels.hpp"
+
+#define FERCORE_INLINE inline __attribute__((always_inline))
+#define FERCORE_UNROLL _Pragma("GCC unroll 16")
+
+namespace fercore::simd {
+namespace {
+
+// "Wide" is for tests: AVX-512's shapes and tiles, with its two instructions spelled out.
+#if defined(FERCORE_SIMD_AVX512) || defined(FERCORE_SIMD_WIDE)
+constexpr int kVectorBytes = 64, kTileRows = 6, kTileVectors = 4;
+#elif defined(FERCORE_SIMD_AVX2)
+constexpr int kVectorBytes = 32, kTileRows = 6, kTileVectors = 2;
+#elif defined(FERCORE_SIMD_NEON_DOT)
+constexpr int kVectorBytes = 16, kTileRows = 6, kTileVectors = 4;
+#else
+constexpr int kVectorBytes = 16, kTileRows = 3, kTileVectors = 4;
+#endif
+constexpr int kLanes = kVectorBytes / 4;
+constexpr int kBlockVectors = kBlockChannels / kLanes;
+constexpr int kByteLanes = kVectorBytes > 32 ? 32 : kVectorBytes;
+
+template <class T, int Count>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(sizeof(T) * Count)));
+};
+template <class T, int Count>
+using Vector = typename VectorOf<T, Count>::Type;
+using I32 = Vector<std::int32_t, kLanes>;
+using F32 = Vector<float, kLanes>;
+using I16 = Vector<std::int16_t, 2 * kLanes>;
+using Bytes = Vector<u8, kByteLanes>;
+using Bytes16 = Vector<u8, 16>;
+
+template <class V>
+FERCORE_INLINE V load(const void* from) {
+  V value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class V>
+FERCORE_INLINE void store(void* to, V value) {
+  __builtin_memcpy(to, &value, sizeof value);
+}
+
+template <class T>
+FERCORE_INLINE T smaller(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+FERCORE_INLINE T larger(T a, T b) {
+  return a > b ? a : b;
+}
+
+// The int8 dot product. Each 32-bit lane takes four levels times four weights into a Partial,
+// which holds a chain of them; widen() gives the lanes' totals.
+#if defined(FERCORE_SIMD_AVX512)
+using Partial = I32;
+FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
+  return (I32)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)levels, (__m512i)weights);
+}
+#elif defined(FERCORE_SIMD_WIDE)
+using Partial = I32;
+FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
+  using U32 = Vector<std::uint32_t, kLanes>;
+  for (int bit = 0; bit < 32; bit += 8)
+    sum += (levels >> bit & 255) * ((I32)((U32)weights << (24 - bit)) >> 24);
+  return sum;
+}
+#elif defined(FERCORE_SIMD_NEON_DOT)
+using Partial = I32;
+FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
+  return (I32)vdotq_s32((int32x4_t)sum, (int8x16_t)levels, (int8x16_t)weights);
+}
+#elif defined(FERCORE_SIMD_NEON)
+struct Partial {
+  int16x8_t low, high;
+};
+FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
+  const int8x16_t x = (int8x16_t)levels, w = (int8x16_t)weights;
+  return {vmlal_s8(sum.low, vget_low_s8(x), vget_low_s8(w)), vmlal_high_s8(sum.high, x, w)};
+}
+FERCORE_INLINE I32 widen(Partial sum) { return (I32)vpaddlq_s16(vpaddq_s16(sum.low, sum.high)); }
+#elif defined(FERCORE_SIMD_AVX2)
+using Partial = I16;
+FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
+  sum += (I16)_mm256_maddubs_epi16((__m256i)levels, (__m256i)weights);  // 7 bits cannot saturate
+  asm("" : "+x"(sum));  // or the compiler reorders the sums and runs out of registers
+  return sum;
+}
+FERCORE_INLINE I32 widen(Partial sum) {
+  return (I32)_mm256_madd_epi16((__m256i)sum, _mm256_set1_epi16(1));
+}
+#else
+using Partial = I16;
+FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
+  using U16 = Vector<std::uint16_t, 2 * kLanes>;
+  const I16 x = (I16)levels, w = (I16)weights;
+  return sum + (x & 255) * ((I16)((U16)w << 8) >> 8) + (x >> 8) * (w >> 8);
+}
+FERCORE_INLINE I32 widen(Partial sum) {
+  using U32 = Vector<std::uint32_t, kLanes>;
+  return ((I32)((U32)sum << 16) >> 16) + ((I32)sum >> 16);
+}
+#endif
+
+// Clamps a block of sixteen channels to 0..127.
+FERCORE_INLINE Bytes16 to_levels(const I32* block) {
+#if defined(FERCORE_SIMD_AVX2)
+  const __m256i words = _mm256_packs_epi32((__m256i)block[0], (__m256i)block[1]);
+  const __m128i bytes =
+      _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+  return (Bytes16)_mm_max_epi8(_mm_shuffle_epi32(bytes, 0xD8), _mm_setzero_si128());
+#elif defined(FERCORE_ARM)
+  const int16x8_t low = vqmovn_high_s32(vqmovn_s32((int32x4_t)block[0]), (int32x4_t)block[1]);
+  const int16x8_t high = vqmovn_high_s32(vqmovn_s32((int32x4_t)block[2]), (int32x4_t)block[3]);
+  return (Bytes16)vmaxq_s8(vqmovn_high_s16(vqmovn_s16(low), high), vdupq_n_s8(0));
+#else
+  Vector<u8, kLanes> parts[kBlockVectors];
+  for (int v = 0; v < kBlockVectors; ++v) {
+    const I32 clamped = smaller(larger(block[v], I32{}), I32{} + kLevelMax);
+    parts[v] = __builtin_convertvector(clamped, Vector<u8, kLanes>);
+  }
+  return load<Bytes16>(parts);
+#endif
+}
+
+// Fused where the CPU can. Elsewhere the build forbids fusing, so that pixels agree everywhere.
+FERCORE_INLINE F32 multiply_add(F32 a, F32 b, F32 sum) {
+#if defined(FERCORE_SIMD_AVX512)
+  return (F32)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)sum);
+#elif defined(FERCORE_SIMD_AVX2)
+  return (F32)_mm256_fmadd_ps((__m256)a, (__m256)b, (__m256)sum);
+#elif defined(FERCORE_ARM)
+  return (F32)vfmaq_f32((float32x4_t)sum, (float32x4_t)a, (float32x4_t)b);
+#else
+  return a * b + sum;
+#endif
+}
+
+// table[index] for each index under 16, and 0 for the others.
+#if defined(FERCORE_X86)
+FERCORE_INLINE Bytes16 shuffle(Bytes16 table, Bytes16 index) {
+  return (Bytes16)_mm_shuffle_epi8((__m128i)table,
+                                   _mm_adds_epu8((__m128i)index, _mm_set1_epi8(112)));
+}
+FERCORE_INLINE Bytes shuffle(Bytes16 table, Bytes index) {
+  return (Bytes)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256((__m128i)table),
+                                    _mm256_adds_epu8((__m256i)index, _mm256_set1_epi8(112)));
+}
+#elif defined(FERCORE_ARM)
+FERCORE_INLINE Bytes16 shuffle(Bytes16 table, Bytes16 index) {
+  return (Bytes16)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)index);
+}
+#else
+FERCORE_INLINE Bytes16 shuffle(Bytes16 table, Bytes16 index) {
+  Bytes16 picked;
+  for (int i = 0; i < 16; ++i) picked[i] = index[i] < 16 ? table[index[i]] : 0;
+  return picked;
+}
+#endif
+
+// Bit i is set where byte i of these 64 is not zero.
+FERCORE_INLINE std::uint64_t nonzero_bits(const u8* bytes) {
+  std::uint64_t bits = 0;
+#if defined(FERCORE_X86)
+  for (int i = 0; i < 64; i += 32)
+    bits |= std::uint64_t{~unsigned(_mm256_movemask_epi8((__m256i)(load<Bytes>(bytes + i) == 0)))}
+            << i;
+#else
+  for (int i = 0; i < 64; i += 8) {
+    const auto flags = (std::uint64_t)(load<Vector<u8, 8> >(bytes + i) != 0) & 0x8040201008040201;
+    bits |= (flags * 0x0101010101010101 >> 56) << i;
+  }
+#endif
+  return bits;
+}
+
+// OpenCV's weights, out of 2^15, so that its gray images give the very same results.
+constexpr int kLumaBlue = 3735, kLumaGreen = 19235, kLumaRed = 9798;
+
+#if defined(FERCORE_X86)
+// The luma of 32 pixels; compilers do this well only on Arm. Reads four bytes past 3-byte pixels.
+template <int Channels>
+FERCORE_INLINE Bytes luma_of_32(const u8* pixels, int first_weight, int third_weight) {
+  constexpr int kNext = Channels, kZero = int(0x80008000u);
+  const __m256i starts =
+      _mm256_setr_epi32(0, kNext, 2 * kNext, 3 * kNext, 0, kNext, 2 * kNext, 3 * kNext);
+  const __m256i both = _mm256_add_epi32(starts, _mm256_slli_epi32(starts, 16));
+  const __m256i first_two = _mm256_add_epi32(both, _mm256_set1_epi32(kZero + 0x10000));
+  const __m256i third = _mm256_add_epi32(starts, _mm256_set1_epi32(kZero + 0x800002));
+  __m256i sums[4];
+  FERCORE_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const u8* low = pixels + 4 * i * Channels;
+    const __m256i bytes = _mm256_set_m128i(load<__m128i>(low + 16 * Channels), load<__m128i>(low));
+    const __m256i sum = _mm256_add_epi32(
+        _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, first_two),
+                          _mm256_set1_epi32(first_weight | kLumaGreen << 16)),
+        _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, third), _mm256_set1_epi32(third_weight)));
+    sums[i] = _mm256_srli_epi32(sum, 14);
+  }
+  const auto rounded = [](__m256i a, __m256i b) {
+    return _mm256_avg_epu16(_mm256_packs_epi32(a, b), _mm256_setzero_si256());
+  };
+  return (Bytes)_mm256_packus_epi16(rounded(sums[0], sums[1]), rounded(sums[2], sums[3]));
+}
+#endif
+
+}  // namespace
+}  // namespace fercore::simd

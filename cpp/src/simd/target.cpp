@@ -1,0 +1,37 @@
+// Compiled once for each instruction set, with FERCORE_TARGET as its name.
+#include "simd/convolve.hpp"
+#include "simd/dense.hpp"
+#include "simd/filters.hpp"
+#include "simd/pixels.hpp"
+
+#define FERCORE_QUOTE(name) #name
+#define FERCORE_NAME(name) FERCORE_QUOTE(name)
+
+namespace fercore::simd {
+
+extern const Kernels FERCORE_TARGET;
+const Kernels FERCORE_TARGET = {FERCORE_NAME(FERCORE_TARGET),
+                                convolve,
+                                luma,
+                                every_other,
+                                bits_used,
+                                narrow,
+                                halve,
+                                tone_curve,
+                                sample,
+                                standardise,
+                                add_row,
+                                threshold,
+                                look_up,
+                                pick_bytes,
+                                slide_sums,
+                                above_mean,
+                                gradient,
+                                cross_extreme,
+                                run_edges,
+                                multiply,
+                                adam,
+                                momentum,
+                                logistic};
+
+}  // namespace fercore::simd
