@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+SOURCES := pyproject.toml setup.py cpp/CMakeLists.txt \
+	$(shell find cpp/include cpp/src cpp/models src/fercore/bindings -type f)
+C_FILES = $(shell find cpp src/fercore/bindings -name '*.[ch]pp' -o -name '*.[ch]')
+COMMIT ?= HEAD
+
+.PHONY: demo test lint bench bench-compare native
+
+demo: $(VENV)/.installed
+	$(BIN)/ferpy demo --annotate demo.png
+
+test: $(VENV)/.test native
+	build/native/tests/fercore_tests build/portrait.ppm
+	$(BIN)/pytest
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+
+bench: $(VENV)/.bench native
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest bench $(ARGS)
+
+bench-compare: $(VENV)/.bench
+	$(BIN)/python -m bench.compare $(COMMIT)
+
+native: $(VENV)/.installed build/portrait.ppm
+	$(BIN)/cmake -GNinja -S cpp -B build/native -DFERCORE_TESTS=ON -DFERCORE_WERROR=$(or $(FERCORE_WERROR),OFF)
+	$(BIN)/cmake --build build/native
+
+build/portrait.ppm: | $(VENV)/.installed
+	mkdir -p build
+	$(BIN)/python -c "import ferpy.cli.info as i, PIL.Image as p; p.open(i.sample_portrait()).save('$@')"
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(SOURCES) | $(BIN)/python
+	$(BIN)/pip install --quiet cmake ninja --editable .
+	touch $@
+
+# An extra's packages alone: installing the extra itself would build the core again.
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.installed
+	$(BIN)/python -c "import tomllib; extras = tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']; print(*extras['$*'], sep='\n')" > $@.txt
+	$(BIN)/pip install --quiet --requirement $@.txt
+	touch $@

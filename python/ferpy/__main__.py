@@ -1,0 +1,3 @@
+from ferpy.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Many files at once: finding them, spreading the work, and writing rows that survive."""

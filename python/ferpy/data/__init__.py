@@ -1,0 +1,1 @@
+"""Readers of labelled faces and of action units."""

@@ -1,0 +1,78 @@
+"""CSV files as people save them: any usual separator and letter case, titles and empty rows."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_LINES = 50
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
+
+
+class Table:
+    """The rows under the first line whose headings satisfy `is_header`, which `needs` describes.
+
+    Headings are in lower case, with underscores between words.
+    """
+
+    def __init__(self, path: Path, is_header: Callable[[list[str]], bool], needs: str) -> None:
+        self.path = path
+        lines = read_lines(path)
+        for self._first, line in enumerate(islice(lines, _MOST_TITLE_LINES), 2):
+            for self._separator in _SEPARATORS:
+                self.headings = [_key(cell) for cell in next(self._split([line]), [])]
+                if is_header(self.headings):
+                    self._lines = lines[self._first - 1 :]
+                    return
+        raise ValueError(f"{path}: found no header line with {needs}")
+
+    def _split(self, lines: list[str]) -> Iterator[list[str]]:
+        try:
+            yield from csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        except csv.Error as error:
+            raise ValueError(f"{self.path}: {error}; is a quote left open?") from None
+
+    def column(self, *names: str) -> str | None:
+        """The first of `names` that is a heading."""
+        name = next((name for name in names if name in self.headings), None)
+        if name and self.headings.count(name) > 1:
+            raise ValueError(f"{self.path}: has two columns named {name!r}; rename one")
+        return name
+
+    def __iter__(self) -> Iterator[tuple[str, dict[str, str]]]:
+        """Where each row is, for messages, and its cells by heading."""
+        width = len(self.headings)
+        for number, cells in enumerate(self._split(self._lines), self._first):
+            cells, place = [cell.strip() for cell in cells], f"{self.path}, line {number}"
+            if not any(cells) or (
+                _key(cells[0]) == self.headings[0] and list(map(_key, cells)) == self.headings
+            ):
+                continue
+            if any(cells[width:]):
+                raise ValueError(
+                    f"{place}: has more cells than the header; quote any that hold {self._separator!r}"
+                )
+            yield place, dict(zip(self.headings, cells + [""] * width, strict=False))
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            return list(file)
+    except UnicodeDecodeError:
+        raise ValueError(f"{path}: is not UTF-8 text; save it as 'CSV UTF-8'") from None
+
+
+def number(text: str, place: str) -> float:
+    """A small number, with a decimal point or comma; NaN for an empty cell."""
+    if text.casefold() in ("", "na", "n/a", "#n/a", "null", "none"):
+        return float("nan")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise ValueError(f"{place}: {text!r} is not a number") from None

@@ -1,0 +1,1 @@
+"""Training, fair evaluation and reports on a labelled data set."""
