@@ -13,8 +13,8 @@ from training.quantise import quantise
 from training.windows import Windows
 
 # Logits, chosen on the validation photos.
-PROPOSAL_THRESHOLD = -2.5
-FACE_THRESHOLD = 1.5
+PROPOSAL_THRESHOLD = -1.0
+FACE_THRESHOLD = 2.0
 
 
 def model_file(first: ConvStack, second: ConvStack, samples: refiner.RefinerSamples) -> bytes:
