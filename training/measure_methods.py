@@ -25,11 +25,16 @@ def _true_curves(points: np.ndarray) -> list[np.ndarray]:
         edge = points[lower][points[lower, 0].argsort()]
         return np.asarray(np.c_[x, (top + np.interp(x, *edge.T)) / 2])
 
-    brows = [midline([72, 73, 74, 75], [71, 83, 84, 76]), midline([78, 79, 80, 81], [77, 85, 86, 82])]
+    brows = [
+        midline([72, 73, 74, 75], [71, 83, 84, 76]),
+        midline([78, 79, 80, 81], [77, 85, 86, 82]),
+    ]
     return [*brows, points[87:94], points[104:109]]
 
 
-def london_curves(analyzer: ferpy.Analyzer, segmentation: str = "adaptive", fit_by: str = "least_squares") -> Figures:
+def london_curves(
+    analyzer: ferpy.Analyzer, segmentation: str = "adaptive", fit_by: str = "least_squares"
+) -> Figures:
     """Each curve's mean vertical distance from its landmarks, over the distance between the pupils."""
     with open(shared_folder() / "data" / "london" / "landmarks.csv", newline="") as file:
         marked = {os.path.basename(name): row for name, *row in csv.reader(file)}
@@ -41,7 +46,10 @@ def london_curves(analyzer: ferpy.Analyzer, segmentation: str = "adaptive", fit_
         points = np.array(marked[path.name], float).reshape(-1, 2) - to_image[:, 2]
         points = points @ np.linalg.inv(to_image[:, :2]).T
         curves = fercore.find_contours(analyzer.align(photo)[0], segmentation, fit_by)[0]
-        misses = [abs(np.polyval(c[3::-1], t[:, 0]) - t[:, 1]).mean() for c, t in zip(curves, _true_curves(points), strict=True)]
+        misses = [
+            abs(np.polyval(c[3::-1], t[:, 0]) - t[:, 1]).mean()
+            for c, t in zip(curves, _true_curves(points), strict=True)
+        ]
         rows.append(np.array(misses) / np.linalg.norm(points[0] - points[1]))
     errors = np.array(rows)
 
@@ -50,7 +58,11 @@ def london_curves(analyzer: ferpy.Analyzer, segmentation: str = "adaptive", fit_
         if not len(found):
             return {"found": 0}
         by_part = dict(zip(PARTS, np.median(found, 0), strict=True))
-        return {"found": len(found) / chosen.sum(), "median_error": np.median(found.mean(1)), **by_part}
+        return {
+            "found": len(found) / chosen.sum(),
+            "median_error": np.median(found.mean(1)),
+            **by_part,
+        }
 
     even = np.array([int(subject["face_id"]) % 2 == 0 for subject in subjects])
     return by_group(subjects, summarise) | {"even_people": summarise(even)}
@@ -58,19 +70,27 @@ def london_curves(analyzer: ferpy.Analyzer, segmentation: str = "adaptive", fit_
 
 def merged_image_lighting(analyzer: ferpy.Analyzer, folder: str) -> Figures:
     """CK+, six classes, by person: trained on the photos as they are, and tested relit."""
-    samples = [s for s in ferpy.read_dataset(folder).samples if s.label not in ("neutral", "contempt")]
+    samples = [
+        s for s in ferpy.read_dataset(folder).samples if s.label not in ("neutral", "contempt")
+    ]
     photos = [np.asarray(cv2.imread(str(sample.image))) for sample in samples]
     labels, people = np.array([s.label for s in samples]), [s.person for s in samples]
     crops = {
-        name: np.array([analyzer.align(cv2.convertScaleAbs(photo, None, gain, lift))[0] for photo in photos])
+        name: np.array(
+            [analyzer.align(cv2.convertScaleAbs(photo, None, gain, lift))[0] for photo in photos]
+        )
         for name, gain, lift in (("as_taken", 1, 0), ("darkened", 0.4, 0), ("brightened", 1, 60))
     }
-    folds = list(StratifiedGroupKFold(5, shuffle=True, random_state=0).split(labels, labels, people))
+    folds = list(
+        StratifiedGroupKFold(5, shuffle=True, random_state=0).split(labels, labels, people)
+    )
     figures = {}
     for lighting in "standardise", "adaptive", "otsu", "fixed":
         hits = dict.fromkeys(crops, 0)
         for train, test in folds:
-            model = make_pipeline(ferpy.MergedImage(lighting=lighting), ferpy.MLPClassifier(random_state=0))
+            model = make_pipeline(
+                ferpy.MergedImage(lighting=lighting), ferpy.MLPClassifier(random_state=0)
+            )
             fitted(model, crops["as_taken"][train], labels[train])
             for name in crops:
                 hits[name] += (model.predict(crops[name][test]) == labels[test]).sum()
@@ -80,7 +100,12 @@ def merged_image_lighting(analyzer: ferpy.Analyzer, folder: str) -> Figures:
 
 def main() -> None:
     analyzer = ferpy.Analyzer()
-    show({"curves": london_curves(analyzer), "curves, the paper's form": london_curves(analyzer, "paper", "newton")})
+    show(
+        {
+            "curves": london_curves(analyzer),
+            "curves, the paper's form": london_curves(analyzer, "paper", "newton"),
+        }
+    )
     if folder := os.environ.get("FERPY_CKPLUS"):
         show({"merged image": merged_image_lighting(analyzer, folder)})
 

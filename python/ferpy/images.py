@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
@@ -42,6 +43,7 @@ def read_image(
 
     if isinstance(source, Image):
         with _reading(getattr(source, "filename", "") or "the PIL image"):
+            _check_size(source)
             return _pixels(source), "rgb"
     kind = type(source).__name__
     raise TypeError(f"an image must be a path, bytes, a PIL image or a NumPy array, not {kind}")
@@ -58,15 +60,33 @@ def _decode(file: io.BufferedIOBase, name: str, colour: bool) -> np.ndarray:
 
             pillow_heif.register_heif_opener()
             image = Image.open(file)  # type: ignore[arg-type]
+        _check_size(image)
+        if image.mode in ("RGB", "RGBA") and image.format in ("PNG", "TIFF") and ";16" in str(image.tile):
+            return _decode_deep_colour(file)
         if not colour:
             image.draft("L", None)
         return _pixels(image)
 
 
-def _pixels(image: Image) -> np.ndarray:
+def _decode_deep_colour(file: io.BufferedIOBase) -> np.ndarray:
+    """Pillow keeps only the top 8 of 16 bits, which leaves little of a 10-bit sensor's colours."""
+    import cv2
+
+    file.seek(0)
+    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
+    bgr = cv2.imdecode(np.frombuffer(file.read(), np.uint8), flags)
+    if bgr is None:
+        raise ValueError("the file is cut off or damaged")
+    return bgr[..., ::-1]
+
+
+def _check_size(image: Image) -> None:
     width, height = image.size
     if width * height > fercore.MAX_IMAGE_PIXELS or max(image.size) > fercore.MAX_IMAGE_SIDE:
         raise ValueError(f"{width}x{height} is {_PAST_THE_LIMIT}")
+    
+
+def _pixels(image: Image) -> np.ndarray:
     image.load()
     if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
         from PIL import ImageOps
@@ -101,7 +121,7 @@ def _reading(name: str) -> Iterator[None]:
             yield
     except UnidentifiedImageError:
         raise ValueError(f"{name}: empty, cut off, or not an image in a known format") from None
-    except Image.DecompressionBombError:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise ValueError(f"{name}: {_PAST_THE_LIMIT}") from None
     except MemoryError:
         raise
@@ -139,4 +159,6 @@ class _PillowLimit:
 
 
 _PILLOW_LIMIT = _PillowLimit()
+# Pillow's warning at our limit would only precede our error.
+warnings.filterwarnings("ignore", f"Image size .* exceeds limit of {fercore.MAX_IMAGE_PIXELS} ")
 os.register_at_fork(after_in_child=_PILLOW_LIMIT.renew_lock)

@@ -193,11 +193,11 @@ def rsb(
     images: _Batch,
     grid: tuple[int, int] = (10, 10),
     pairs: str = "all",
-    standardise: bool = False,
-    channels: int | None = None,
+    standardise: bool = False, channels: int | None = None, margin: float = 0,
     threads: int = 1,
 ) -> np.ndarray:
-    """(n, channels * pairs): mean[i] - mean[j] for cells i < j; "all" of them or "adjacent" ones."""
+    """(n, channels * pairs): mean[i] - mean[j] for cells i < j; or "adjacent" ones alone.
+    `margin` is the share left out at the left, the right and the top."""
 
 def vote(votes: ArrayLike, probabilities: ArrayLike | None = None, whole: int = -1) -> np.ndarray:
     """The winning label of each row of (n, regions) votes, where -1 abstains. A tie goes to the

@@ -48,6 +48,7 @@ struct RsbOptions {
   CellPairs pairs = CellPairs::all;
   bool standardise = false;  // each channel's cell means, before they are compared
   int channels = 1;
+  float margin = 0;  // the share left out at the left, the right and the top; under 0.5
 };
 
 // For each channel, mean[i] - mean[j] over cells i < j in reading order. Adjacent cells share a

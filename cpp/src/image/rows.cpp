@@ -51,12 +51,11 @@ unsigned colour_bits_used(const u8* row, int width, int channels) {
 }  // namespace
 
 PixelFormat pixel_format(std::string_view name) {
-  std::string choices;
-  for (const Layout& layout : kLayouts) {
+  for (const Layout& layout : kLayouts)
     if (!name.empty() && std::count(std::begin(layout.names), std::end(layout.names), name))
       return static_cast<PixelFormat>(&layout - kLayouts);
-    choices += (choices.empty() ? "" : ", ") + std::string(layout.names[0]);
-  }
+    std::string choices;
+for (const Layout& layout : kLayouts) choices += (choices.empty() ? "" : ", ") + std::string(layout.names[0]);
   throw std::invalid_argument("unknown pixel format '" + std::string(name) + "'; use one of " +
                               choices);
 }

@@ -5,28 +5,30 @@
 namespace fercore {
 namespace {
 
-void block_means(const ImageView& image, Grid grid, int channels, FeatureScratch& scratch,
+void block_means(const ImageView& image, Grid grid, int channels, float margin, FeatureScratch& scratch,
                  float* out) {
   validate(grid, channels);
   const RowReader source(image);
-  require(image.height >= grid.rows && image.width >= grid.columns,
+  const int x0 = int(margin * float(image.width)), width = image.width - 2 * x0;
+const int y0 = int(margin * float(image.height)), height = image.height - y0;
+require(height >= grid.rows && width >= grid.columns,
           "the image has fewer pixels than the grid has cells");
   const bool as_stored = image.format == (channels == 1 ? PixelFormat::mono8 : PixelFormat::bgr8);
-  const int length = channels * image.width;
+  const int length = channels * width;
   u8* converted = scratch.row.take(length);
   std::uint32_t* sums = scratch.sums.take(length);
   const auto add_row = simd::kernels().add_row;
   for (int row = 0; row < grid.rows; ++row) {
-    const int top = row * image.height / grid.rows, bottom = (row + 1) * image.height / grid.rows;
+    const int top = y0 + row * height / grid.rows, bottom = y0 + (row + 1) * height / grid.rows;
     std::memset(sums, 0, length * sizeof *sums);
     for (int y = top; y < bottom; ++y) {
       if (!as_stored)
-        channels == 1 ? source.luma(0, y, image.width, converted)
-                      : source.bgr(0, y, image.width, converted);
-      add_row(as_stored ? row_of(image, y) : converted, length, sums);
+        channels == 1 ? source.luma(x0, y, width, converted)
+                      : source.bgr(x0, y, width, converted);
+      add_row(as_stored ? row_of(image, y) + channels * x0 : converted, length, sums);
     }
     for (int column = 0, left = 0; column < grid.columns; ++column) {
-      const int right = (column + 1) * image.width / grid.columns;
+      const int right = (column + 1) * width / grid.columns;
       for (int channel = 0; channel < channels; ++channel) {
         std::int64_t sum = 0;
         for (int x = left; x < right; ++x) sum += sums[x * channels + channel];
@@ -53,13 +55,14 @@ CellPairs cell_pairs_named(std::string_view name) {
 
 void block_means(const ImageView& image, Grid grid, int channels, float* out) {
   FeatureScratch scratch;
-  block_means(image, grid, channels, scratch, out);
+  block_means(image, grid, channels, 0, scratch, out);
 }
 
 int feature_count(const RsbOptions& options) {
   validate(options.grid, options.channels);
   const int cells = options.grid.rows * options.grid.columns;
-  require(cells >= 2, "the grid needs at least two cells");
+  require(options.margin >= 0 && options.margin < 0.5f, "margin must be at least 0 and under 0.5");
+require(cells >= 2, "the grid needs at least two cells");
   if (options.pairs == CellPairs::adjacent)
     return options.channels * (2 * cells - options.grid.rows - options.grid.columns);
   require(cells <= kMaxCellsForAllPairs,
@@ -71,7 +74,7 @@ void rsb(const ImageView& image, const RsbOptions& options, FeatureScratch& scra
   feature_count(options);
   const int columns = options.grid.columns, cells = options.grid.rows * columns;
   float* means = scratch.means.take(options.channels * cells);
-  block_means(image, options.grid, options.channels, scratch, means);
+  block_means(image, options.grid, options.channels, options.margin, scratch, means);
   for (int channel = 0; channel < options.channels; ++channel, means += cells) {
     if (options.standardise) standardise(means, cells);
     for (int i = 0; i < cells; ++i) {

@@ -156,7 +156,8 @@ def _read_table(path: Path, label: str | None, person: str | None) -> Iterator[_
         for heading in by_preference
         if (unit := unit_number(heading)) and table.column(heading)
     }
-    for place, cells in table:
+    # A frame without a face is a row of empty values, which nothing may tell from an empty row.
+    for place, cells in table.rows(keep_blank=not (label_column or "frame" in table.headings)):
         if not columns:
             listed = re.findall(r"[^\s+,;]+", cells[_LIST_HEADING])
             units = {_unit(word, place): UNGRADED for word in listed}

@@ -32,13 +32,13 @@ def majority(votes: np.ndarray) -> np.ndarray:
 
 
 def read_fer2013(table: Table) -> Dataset:
-    rows = list(table)
+    rows = list(table.rows())
     votes_path = next(
         (f for f in table.path.parent.iterdir() if f.name.lower() == "fer2013new.csv"), None
     )
     if votes_path:
         voted = Table(votes_path, set(_VOTES).issubset, "a column for each of FER+'s votes")
-        names = [_voted_label(*row) for row in voted]
+        names = [_voted_label(*row) for row in voted.rows()]
         if len(names) != len(rows):
             raise ValueError(
                 f"{votes_path}: has {len(names)} rows for {len(rows)} images; they match by row, so "

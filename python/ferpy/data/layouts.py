@@ -85,7 +85,7 @@ def _read_list(table: Table) -> Dataset:
         table.column(*names)
         for names in (_PATH_HEADINGS, labels.LABEL_HEADINGS, labels.PERSON_HEADINGS)
     ]
-    for place, cells in table:
+    for place, cells in table.rows():
         name, label, person = (cells[column] if column else "" for column in columns)
         image = table.path.parent / name
         if not os.path.exists(image):  # perhaps written on Windows

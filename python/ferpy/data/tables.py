@@ -37,6 +37,14 @@ class Table:
         except csv.Error as error:
             raise ValueError(f"{self.path}: {error}; is a quote left open?") from None
 
+    def _last_cell_is_open(self) -> bool:
+        *_, last = self._split([*self._lines, "end"])
+        return last != ["end"] and len(last[-1].splitlines()) > 1
+
+    def _is_header(self, cells: list[str]) -> bool:
+        """Files that were joined repeat it."""
+        return _key(cells[0]) == self.headings[0] and list(map(_key, cells)) == self.headings
+
     def column(self, *names: str) -> str | None:
         """The first of `names` that is a heading."""
         name = next((name for name in names if name in self.headings), None)
@@ -44,14 +52,17 @@ class Table:
             raise ValueError(f"{self.path}: has two columns named {name!r}; rename one")
         return name
 
-    def __iter__(self) -> Iterator[tuple[str, dict[str, str]]]:
-        """Where each row is, for messages, and its cells by heading."""
+    def rows(self, keep_blank: bool = False) -> Iterator[tuple[str, dict[str, str]]]:
+        """Where each row is, for messages, and its cells by heading.
+
+        With `keep_blank`, a row of separators alone counts too.
+        """
+        if sum(line.count('"') for line in self._lines) % 2 and self._last_cell_is_open():
+            raise ValueError(f"{self.path}: a quote is left open, and swallows the lines after it")
         width = len(self.headings)
         for number, cells in enumerate(self._split(self._lines), self._first):
             cells, place = [cell.strip() for cell in cells], f"{self.path}, line {number}"
-            if not any(cells) or (
-                _key(cells[0]) == self.headings[0] and list(map(_key, cells)) == self.headings
-            ):
+            if not (any(cells) or (keep_blank and len(cells) > 1)) or self._is_header(cells):
                 continue
             if any(cells[width:]):
                 raise ValueError(
@@ -72,6 +83,8 @@ def number(text: str, place: str) -> float:
     """A small number, with a decimal point or comma; NaN for an empty cell."""
     if text.casefold() in ("", "na", "n/a", "#n/a", "null", "none"):
         return float("nan")
+    if text.casefold() in ("true", "false"):
+        return float(text.casefold() == "true")
     try:
         return float(text.replace(",", "."))
     except ValueError:

@@ -72,7 +72,8 @@ class RelativeSubImages(CropFeatures):
     """Differences between the mean brightness of cells in a grid (Kudiri, Said and Nayan).
 
     `grid` is rows and columns. `pairs` is "adjacent" or "all" (at most 1,024 cells). `channels` is
-    1 for luma or 3 for colour. The paper's form is pairs="all", standardise=False, channels=3.
+    1 for luma or 3 for colour. `margin` is the share of hair and background left out at the
+    sides and the top. The paper's form is pairs="all", standardise=False, channels=3, margin=0.
     """
 
     def __init__(
@@ -81,16 +82,17 @@ class RelativeSubImages(CropFeatures):
         pairs: str = "adjacent",
         standardise: bool = True,
         channels: int = 1,
+        margin: float = 0.125,
         threads: int = 1,
     ) -> None:
         self.grid, self.pairs, self.standardise = grid, pairs, standardise
-        self.channels, self.threads = channels, threads
+        self.channels, self.margin, self.threads = channels, margin, threads
 
     def transform(self, X: Crops) -> np.ndarray:
         return fercore.rsb(X, **self.get_params())
 
     def settings(self) -> dict[str, Any]:
-        return {"method": "rsb", **self._kernel_arguments()}
+        return {"method": "rsb", **self._kernel_arguments(), "margin": float(self.margin)}
 
 
 class ContourPolynomials(CropFeatures):

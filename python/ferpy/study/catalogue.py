@@ -34,7 +34,7 @@ METHODS = {
     "merged": Method(features.MergedImage(), "mlp"),
     "eyes": Method(features.MergedImage("eyes"), "mlp"),
     "mouth": Method(features.MergedImage("mouth"), "mlp"),
-    "rsb": Method(features.RelativeSubImages(), "svm", scaled=True),
+    "rsb": Method(features.RelativeSubImages(), "svm"),
     "polynomials": Method(features.ContourPolynomials(), "svm", scaled=True),
     "coefficients": Method(features.ContourPolynomials("coefficients"), "svm", scaled=True),
     "voting": Method(features.MergedImage(), "svm", voted=True),

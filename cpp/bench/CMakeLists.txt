@@ -1,0 +1,5 @@
+add_executable(fercore_bench bench.cpp)
+fercore_settings(fercore_bench)
+target_include_directories(fercore_bench PRIVATE ../tests)
+target_link_libraries(fercore_bench PRIVATE fercore)
+fercore_compile_for_each(fercore_bench peak.cpp ${instruction_sets})

@@ -1,0 +1,152 @@
+// Pixel kernels at every short length, against guard pages, on every instruction set.
+// The Python tests hold the filters equal to OpenCV; here all sets must agree.
+#include <cmath>
+#include <utility>
+
+#include "harness.hpp"
+
+namespace fercore::testing {
+namespace {
+
+using Filter = std::function<void(const ImageView&, u8*)>;
+
+// Each length puts the data at another misalignment, since it ends at a page.
+void check_rows(int bytes_per_item, const std::function<void(const u8*, int, u8*)>& kernel,
+                const std::function<int(const u8*)>& expected) {
+  for (int count = 1; count <= 140; ++count) {
+    const std::vector<u8> bytes = random_bytes(count * bytes_per_item);
+    const Guarded in(bytes, true), out(std::vector<u8>(count), true);
+    on_every_instruction_set([&] {
+      kernel(in.data(), count, out.data());
+      for (int i = 0; i < count; ++i)
+        CHECK(std::exchange(out.data()[i], 0) == expected(&bytes[i * bytes_per_item]));
+    });
+  }
+}
+
+void check_all_sets_agree(const Filter& filter) {
+  for (int width = 1; width < 600; width += 1 + width / 9) {
+    const int height = random_between(1, 9), stride = width + random_between(0, 3);
+    const bool at_end = random_between(0, 1);
+    const Guarded in(random_bytes(stride * (height - 1) + width), at_end),
+        out(std::vector<u8>(width * height), at_end);
+    std::vector<u8> first;
+    on_every_instruction_set([&] {
+      filter({in.data(), width, height, stride, PixelFormat::mono8}, out.data());
+      if (first.empty()) first.assign(out.data(), out.data() + width * height);
+      CHECK(std::equal(first.begin(), first.end(), out.data()));
+    });
+  }
+}
+
+}  // namespace
+
+TEST(luma_has_opencvs_weights) {
+  for (int channels : {3, 4})
+    for (int red : {0, 2})
+      check_rows(
+          channels,
+          [&](const u8* in, int n, u8* out) {
+            simd::kernels().luma(in, n, channels, red == 0, out);
+          },
+          [&](const u8* p) {
+            return (p[red] * 9798 + p[1] * 19235 + p[2 - red] * 3735 + 16384) >> 15;
+          });
+}
+
+TEST(row_kernels_match_their_definitions) {
+  check_rows(
+      2, [](const u8* in, int n, u8* out) { simd::kernels().every_other(in + 1, n, out); },
+      [](const u8* p) { return p[1]; });
+  check_rows(
+      2, [](const u8* in, int n, u8* out) { simd::kernels().narrow(in, n, 8, out); },
+      [](const u8* p) { return p[1]; });
+  check_rows(
+      2, [](const u8* in, int n, u8* out) { simd::kernels().halve(in, in, n, out); },
+      [](const u8* p) { return (p[0] + p[1] + 1) / 2; });
+  check_rows(
+      1, [](const u8* in, int n, u8* out) { simd::kernels().tone_curve(in, n, out); },
+      [](const u8* p) { return std::min<int>(*p, 32 + *p * 3 / 8); });
+  check_rows(
+      1, [](const u8* in, int n, u8* out) { simd::kernels().threshold(in, n, 130, out); },
+      [](const u8* p) { return *p > 130 ? 255 : 0; });
+  const std::vector<u8> table = random_bytes(256);
+  check_rows(
+      1, [&](const u8* in, int n, u8* out) { simd::kernels().look_up(in, n, table.data(), out); },
+      [&](const u8* p) { return table[*p]; });
+}
+
+TEST(sampling_is_bilinear_with_extended_edges) {
+  for (int round = 0; round < 60; ++round) {
+    const int width = random_between(1, 9), height = random_between(1, 9),
+              columns = random_between(1, 150);
+    const Guarded image(random_bytes(width * height), round % 2);
+    const auto fraction = [] { return float(random_between(-64, 64)) / 128; };
+    const SampleGrid grid{4 + 8 * fraction(), 4 + 8 * fraction(), fraction(),
+                          fraction(),         fraction(),         fraction()};
+    const auto pixel = [&](float x, float y) {
+      return image
+          .data()[std::clamp(int(y), 0, height - 1) * width + std::clamp(int(x), 0, width - 1)];
+    };
+    on_every_instruction_set([&] {
+      std::vector<u8> out(3 * columns);
+      simd::kernels().sample({image.data(), width, height, width}, grid, columns, 3, out.data());
+      for (int i = 0; i < 3 * columns; ++i) {
+        const float x = grid.x + float(i % columns) * grid.column_dx +
+                        float(i / columns) * grid.row_dx,
+                    left = std::floor(x);
+        const float y = grid.y + float(i % columns) * grid.column_dy +
+                        float(i / columns) * grid.row_dy,
+                    top = std::floor(y);
+        const auto row = [&](float at) {
+          return std::floor(pixel(left, at) * (left + 1 - x) + pixel(left + 1, at) * (x - left) +
+                            0.5f);
+        };
+        CHECK(out[i] == std::floor(row(top) * (top + 1 - y) + row(top + 1) * (y - top) + 0.5f));
+      }
+    });
+  }
+}
+
+TEST(filters_agree_on_every_instruction_set) {
+  check_all_sets_agree([](const ImageView& in, u8* out) { adaptive_threshold(in, 15, 3, out); });
+  check_all_sets_agree([](const ImageView& in, u8* out) { adaptive_threshold(in, 31, -3, out); });
+  check_all_sets_agree([](const ImageView& in, u8* out) { gradient_sine(in, 7, 4, out); });
+  check_all_sets_agree([](const ImageView& in, u8* out) { ered(in, {}, out); });
+  check_all_sets_agree([](const ImageView& in, u8* out) { edem(in, {}, out); });
+  check_all_sets_agree([](const ImageView& in, u8* out) {
+    simd::kernels().standardise(static_cast<const u8*>(in.data), in.width, out);
+  });
+  check_all_sets_agree(
+      [](const ImageView& in, u8* out) { resize_nearest(in, in.width / 3 + 1, in.height, out); });
+  check_all_sets_agree([](const ImageView& in, u8* out) {
+    threshold(in, 150, out);
+    const std::vector<Region> regions =
+        derbi({out, in.width, in.height, in.width, PixelFormat::mono8});
+    for (std::size_t i = 0; i < regions.size(); ++i)
+      out[i] = u8(regions[i].area + 7 * regions[i].x1);
+  });
+}
+
+TEST(the_perceptron_learns_on_every_instruction_set) {
+  std::vector<float> features;
+  std::vector<int> labels;
+  for (int row = 0; row < 101; ++row) {
+    for (int i = 0; i < 7; ++i) features.push_back(float(random_between(-100, 100)) / 100);
+    labels.push_back(features[7 * row] * features[7 * row + 1] > 0);
+  }
+  on_every_instruction_set([&] {
+    Mlp mlp({7, 83, 2}, Activation::tanh, Loss::log_loss, 0);
+    TrainingOptions options;
+    options.learning_rate = 0.03f, options.batch_size = 23, options.max_iter = 30;
+    const TrainingHistory history =
+        mlp.fit({features.data(), labels.data(), labels.size()}, {}, options);
+    CHECK(history.losses.back() < 0.4 * history.losses.front());
+    std::vector<float> batch(2 * labels.size()), single(2);
+    mlp.predict(features.data(), labels.size(), batch.data(), 2);
+    mlp.predict(features.data(), 1, single.data());
+    CHECK(batch[0] == single[0] && batch[1] == single[1]);
+  });
+}
+
+}  // namespace fercore::testing

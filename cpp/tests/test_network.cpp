@@ -1,0 +1,121 @@
+// The int8 engine against a slow, obvious reference.
+#include "editable_model.hpp"
+#include "network/network.hpp"
+
+namespace fercore::testing {
+namespace {
+
+struct Map {
+  int width, height, channels;
+  std::vector<float> values;
+};
+
+Map reference_layer(const Fields& layer, const Map& in, bool last) {
+  const Tensor& weights = layer.tensor("weights", TensorType::int8, 4);
+  const int channels = weights.shape[0], kernel = weights.shape[1];
+  const int stride = layer.integer("stride", 1, 8), padding = layer.integer("padding", 0, 8);
+  const std::vector<int> bias = layer.integers("bias", channels, -(1 << 30), 1 << 30);
+  const std::vector<float> scale = layer.floats("scale", channels);
+  Map out{(in.width + 2 * padding - kernel) / stride + 1,
+          (in.height + 2 * padding - kernel) / stride + 1,
+          channels,
+          {}};
+  for (int y = 0; y < out.height; ++y)
+    for (int x = 0; x < out.width; ++x)
+      for (int channel = 0; channel < channels; ++channel) {
+        long sum = bias[channel];
+        for (int tap = 0; tap < kernel * kernel; ++tap) {
+          const int row = y * stride - padding + tap / kernel,
+                    column = x * stride - padding + tap % kernel;
+          if (row < 0 || row >= in.height || column < 0 || column >= in.width) continue;
+          for (int i = 0; i < in.channels; ++i)
+            sum += long(in.values[(row * in.width + column) * in.channels + i]) *
+                   std::int8_t(weights.bytes[(channel * kernel * kernel + tap) * in.channels + i]);
+        }
+        const float value = float(sum) * scale[channel];
+        out.values.push_back(last ? value : float(std::clamp(int(value), 0, 127)));
+      }
+  return out;
+}
+
+void check_against_reference(const Fields& fields, int width, int height,
+                             const std::vector<u8>& levels) {
+  Map expected{width, height, 1, {levels.begin(), levels.end()}};
+  const int count = fields.integer("layers", 1, 99);
+  for (int i = 0; i < count; ++i)
+    expected = reference_layer(fields.group(std::to_string(i)), expected, i == count - 1);
+
+  const Network network(fields, 48);
+  const int first = random_between(0, expected.height - 1);
+  on_every_instruction_set([&] {
+    Network::Scratch scratch;
+    for (Range rows :
+         {Range{0, expected.height}, Range{first, random_between(first + 1, expected.height)}}) {
+      const Network::Outputs outputs =
+          network.run(width, height, rows, scratch,
+                      [&](int y, u8* row) { std::copy_n(&levels[y * width], width, row); });
+      for (int y = rows.first; y < rows.end; ++y)
+        for (int x = 0; x < expected.width; ++x) {
+          const float* found = outputs.at(x, y - rows.first);
+          CHECK(std::equal(found, found + expected.channels,
+                           &expected.values[(y * expected.width + x) * expected.channels]));
+        }
+      if (expected.height == 1) break;
+    }
+  });
+}
+
+void set_layer(EditableModel& model, int index, std::uint32_t inputs, std::uint32_t channels,
+               std::uint32_t kernel, int stride, const std::function<int()>& weight) {
+  const std::string name = std::to_string(index) + ".";
+  std::vector<std::int8_t> weights(channels * kernel * kernel * inputs);
+  for (std::int8_t& value : weights) value = std::int8_t(weight());
+  std::vector<int> bias(channels);
+  for (int& value : bias) value = random_between(-3000, 9000);
+  model.set(name + "weights", weights, {channels, kernel, kernel, inputs}).set(name + "bias", bias);
+  model.set(name + "scale", std::vector<float>(channels, 0.0071f))
+      .set(name + "stride", std::vector{stride});
+  model.set(name + "padding", std::vector{random_between(0, int(kernel - 1) / 2)});
+}
+
+}  // namespace
+
+TEST(random_networks_match_the_reference) {
+  for (int round = 0; round < 24; ++round) {
+    EditableModel model;
+    const auto weight = [] { return random_between(-16, 16); };
+    const int first = 16 * random_between(1, 7), second = 16 * random_between(1, 3);
+    set_layer(model, 0, 1, first, 4 * random_between(1, 2), random_between(2, 4), weight);
+    set_layer(model, 1, first, second, random_between(2, 3), random_between(1, 2), weight);
+    set_layer(model, 2, second, random_between(1, 40), 1, 1, weight);
+    model.set("layers", std::vector{3});
+    const int width = random_between(16, 31), height = random_between(16, 25);
+    check_against_reference(Fields(model.tensors), width, height,
+                            random_bytes(width * height, 127));
+  }
+}
+
+TEST(the_heaviest_weights_allowed_do_not_overflow) {
+  for (int sign : {1, -1}) {
+    EditableModel model;
+    int at = 0;  // each 16-bit sum gets 127 + 127 + 4
+    const auto weight = [&] { return at %= 32, sign * (++at <= 4 ? 127 : at <= 12 ? 1 : 0); };
+    set_layer(model, 0, 1, 32, 8, 4, [] { return 16; });
+    set_layer(model, 1, 32, 16, 3, 1, weight);
+    model.set("layers", std::vector{2});
+    check_against_reference(Fields(model.tensors), 24, 24, std::vector<u8>(24 * 24, 127));
+
+    set_layer(model, 1, 32, 16, 3, 1, [&] { return weight() + sign * (at == 32); });
+    CHECK_THROWS(ModelError, Network(Fields(model.tensors), 48));
+  }
+}
+
+TEST(the_built_in_networks_match_the_reference) {
+  const std::vector<Tensor> detector = unpack_tensors(builtin_detector_file()),
+                            expression = unpack_tensors(builtin_model_file());
+  check_against_reference(Fields(detector).group("proposer"), 61, 77, random_bytes(61 * 77, 127));
+  check_against_reference(Fields(detector).group("refiner"), 48, 48, random_bytes(48 * 48, 127));
+  check_against_reference(Fields(expression).group("network"), 48, 48, random_bytes(48 * 48, 127));
+}
+
+}  // namespace fercore::testing

@@ -1,0 +1,200 @@
+"""Data sets in every layout, and tables as people save them."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import ferpy
+from tests.support import shared
+
+
+def write(root, files):
+    for name, text in (files if isinstance(files, dict) else dict.fromkeys(files, "")).items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return root
+
+
+def facts(path, **options):
+    return [(sample.label, sample.person) for sample in ferpy.read_dataset(path, **options).samples]
+
+
+def test_folders(tmp_path):
+    write(
+        tmp_path,
+        [
+            "Wink/7_a.jpg",
+            "Wink/deep/8_a.PNG",
+            "wink/07_b.jpg",
+            "calm/9_a.heic",
+            "calm/.hidden.jpg",
+            "calm/x.doc",
+            "loose.jpg",
+        ],
+    )
+    assert facts(tmp_path) == [("Wink", None)] * 2 + [("calm", None), ("Wink", None)]
+    assert [person for _, person in facts(tmp_path, person=r"(\d+)_")] == ["7", "8", "9", "7"]
+    assert ferpy.read_dataset(tmp_path).skipped == [
+        ("calm/x.doc", "not a photo"),
+        ("loose.jpg", "not in a label's folder"),
+    ]
+
+
+def test_split_folders_and_public_names_in_them(tmp_path):
+    write(tmp_path, ["train/sad/S005_001_00000011.png", "test/glad/S010_002_00000014.png"])
+    assert facts(tmp_path) == [("glad", "S010"), ("sad", "S005")]
+
+
+@given(
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([str.lower, str.upper, str.title]),
+    st.sampled_from(["", "\ufeff", "My faces, 2026\n\n", "sep=;\n"]),
+    st.booleans(),
+)
+def test_a_csv_as_people_save_it(tmp_path_factory, separator, newline, case, title, padded):
+    rows = [
+        [case("label"), case("file name"), case("person")],
+        ["glad", '"a, b.jpg"', "01"],
+        [],
+        ["", "", ""],
+        ["sad", "x\\c.jpg", "1"],
+        ["GLAD", "d.jpg"],
+    ]
+    path = tmp_path_factory.mktemp("csv") / "list.csv"
+    path.write_bytes(
+        (title + newline.join((separator + " " * padded).join(row) for row in rows)).encode()
+    )
+    samples = ferpy.read_dataset(path).samples
+    assert [(str(s.image.relative_to(path.parent)), s.label, s.person) for s in samples] == [
+        ("a, b.jpg", "glad", "1"),
+        ("x/c.jpg", "sad", "1"),
+        ("d.jpg", "glad", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a,b\n1,2", "no header line"),
+        ("path,label\na,b.jpg,glad", "line 2: has more cells"),
+        ("path,label,Label\na,b,c", "two columns"),
+        ("path,label\na.jpg,", "no label"),
+        ("emotion,pixels\n9,0", "unknown label '9'.*0 anger"),
+        ('path,label\na.jpg,"glad\nb.jpg,sad\n', "quote"),
+    ],
+)
+def test_an_unclear_csv_names_the_cause(tmp_path, text, words):
+    with pytest.raises(ValueError, match=words):
+        ferpy.read_dataset(write(tmp_path, {"a.csv": text}) / "a.csv")
+
+
+def test_fer2013_and_its_votes(tmp_path):
+    pixels = " ".join(str(i % 256) for i in range(2304))
+    write(
+        tmp_path,
+        {
+            "fer2013.csv": f"emotion,pixels,Usage\n0,{pixels},Training\n3,{pixels},Training\n6,1 2,Training\n"
+        },
+    )
+    dataset = ferpy.read_dataset(tmp_path)
+    assert [sample.label for sample in dataset.samples] == ["anger", "happiness"] and len(
+        dataset.skipped
+    ) == 1
+    assert dataset.samples[0].image[1, 0] == 48 and dataset.samples[0].cropped
+    header = "Usage,Image name,fear,neutral,happiness,surprise,sadness,anger,disgust,contempt,unknown,NF\n"
+    votes = ["T,a,4,2,1,1,1,1,0,0,0,0", "T,b,5,5,0,0,0,0,0,0,0,0", "T,,0,0,0,0,0,0,0,0,0,10"]
+    assert facts(write(tmp_path, {"fer2013new.csv": header + "\n".join(votes)})) == [("fear", None)]
+    with pytest.raises(ValueError, match="2 rows for 3 images"):
+        ferpy.read_dataset(write(tmp_path, {"fer2013new.csv": header + "\n".join(votes[:2])}))
+
+
+@pytest.mark.parametrize("trees", [("cohn-kanade-images", "Emotion", "FACS"), ("all",) * 3])
+def test_ck_plus(tmp_path, trees):
+    images, emotions, facs = (f"{tree}/S005/00" for tree in trees)
+    write(
+        tmp_path,
+        [f"{images}{s}/S005_00{s}_000000{f:02}.png" for s in (1, 2, 3) for f in (1, 5, 11)],
+    )
+    write(
+        tmp_path,
+        {
+            f"{emotions}{s}/S005_00{s}_00000011_emotion.txt": f"   {code}.0000000e+00\n"
+            for s, code in ((1, 3), (3, 7))
+        },
+    )
+    write(
+        tmp_path,
+        {
+            f"{facs}1/S005_001_00000011_facs.txt": "  9.0000000e+00  4.0000000e+00\n\n  1.7000000e+00  0.0000000e+00\n",
+            f"{facs}2/S005_002_00000011_facs.txt": "1.2e+01 2.0e+00",
+        },
+    )
+    dataset = ferpy.read_dataset(tmp_path)
+    assert [(s.image.name[5:17], s.label) for s in dataset.samples] == [
+        ("001_00000001", "neutral"),
+        ("001_00000011", "disgust"),
+        ("003_00000011", "surprise"),
+    ]
+    assert dataset.skipped == [("S005_002", "no label")]
+    units = ferpy.read_action_units(tmp_path)
+    assert (units.columns, units.labels, units.people) == (
+        ["AU09", "AU12", "AU17"],
+        ["disgust", None],
+        ["S005"] * 2,
+    )
+    assert_array_equal(units.table, [[4, 0, -1], [0, 2, 0]])
+
+
+def test_jaffe_kdef_and_raf_db(tmp_path):
+    assert facts(write(tmp_path / "j", ["KA.AN1.39.tiff", "YM.FE2.68.tiff"])) == [
+        ("anger", "KA"),
+        ("fear", "YM"),
+    ]
+    assert facts(write(tmp_path / "k", ["AF01/AF01AFS.JPG", "BF01/BF01SUHL.JPG"])) == [
+        ("fear", "F01"),
+        ("surprise", "F01"),
+    ]
+    with pytest.raises(ValueError, match=r"KA\.XX1.*unknown label 'XX'"):
+        facts(write(tmp_path / "j", ["KA.XX1.1.tiff"]))
+    raf = write(
+        tmp_path / "r",
+        {
+            "EmoLabel/list_patition_label.txt": "train_1.jpg 5\n\ntest_1.jpg 1\ntest_2.jpg 7\n",
+            "Image/aligned/train_1_aligned.jpg": "",
+            "Image/original/test_1.jpg": "",
+        },
+    )
+    dataset = ferpy.read_dataset(raf / "EmoLabel" / "list_patition_label.txt")
+    assert [(s.label, s.cropped) for s in dataset.samples] == [
+        ("sadness", True),
+        ("surprise", False),
+    ]
+    assert dataset.skipped == [("test_2.jpg", "its image is missing")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frame, success, AU01_r, AU01_c, AU28_c\n1, 1, 2.5, 1, 1\n2, 0, 0, 0, 0\n",
+        "frame;SUCCESS;au01_c;au01_r;au28_c\r\n1;TRUE;1;2,5;1\r\n\r\n2;FALSE;0;0;0",
+        "AU01,AU28,anger,frame\n2.5,1,0.3,0\n,,,1\n",
+        "AU01,AU28\n2.5,1\n,\n",
+    ],
+)
+def test_openface_and_pyfeat(tmp_path, text):
+    units = ferpy.read_action_units(write(tmp_path, {"glad/ann.csv": text}))
+    assert (units.columns, units.labels[0], units.people[0]) == (["AU01", "AU28"], "glad", "ANN")
+    assert_array_equal(units.table, [[2.5, 1], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"), [("openface_output", 18), ("pyfeat_output", 20), ("ckplus_presence", 24)]
+)
+def test_real_action_unit_files(name, columns):
+    path = shared("data", "action-units", f"{name}.csv")
+    units = ferpy.read_action_units(path)
+    assert units.table.shape == (len(path.read_text().splitlines()) - 1, columns)
+    assert len(units.regions["eyes"]) == 7
