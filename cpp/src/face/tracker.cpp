@@ -9,7 +9,7 @@
 namespace fercore {
 namespace {
 
-constexpr double kSweepSeconds = 0.2;  // the whole frame is searched once in this time
+constexpr double kSweepSeconds = 0.24;  // the whole frame is searched once in this time
 constexpr double kLeastSweepShare = 1.0 / 32;
 constexpr int kMostFaces = 4096;
 
@@ -89,7 +89,7 @@ class Tracker::State {
 
   void sweep(double share) {
     // Whole sweeps in equal steps: a step that wrapped round would pay for two bands' margins.
-    share = 1 / std::floor(1 / std::clamp(share, kLeastSweepShare, 1.0) + 0.1);
+    share = 1 / std::floor(1 / std::clamp(share, kLeastSweepShare, 1.0) + 0.01);
     const double end = swept_ + share > 1 - 0.1 * share ? 1 : swept_ + share;
     search_.scan(std::min(swept_, end - share), end);
     swept_ = end < 1 ? end : 0;

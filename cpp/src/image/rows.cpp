@@ -54,8 +54,9 @@ PixelFormat pixel_format(std::string_view name) {
   for (const Layout& layout : kLayouts)
     if (!name.empty() && std::count(std::begin(layout.names), std::end(layout.names), name))
       return static_cast<PixelFormat>(&layout - kLayouts);
-    std::string choices;
-for (const Layout& layout : kLayouts) choices += (choices.empty() ? "" : ", ") + std::string(layout.names[0]);
+  std::string choices;
+  for (const Layout& layout : kLayouts)
+    choices += (choices.empty() ? "" : ", ") + std::string(layout.names[0]);
   throw std::invalid_argument("unknown pixel format '" + std::string(name) + "'; use one of " +
                               choices);
 }

@@ -5,13 +5,13 @@
 namespace fercore {
 namespace {
 
-void block_means(const ImageView& image, Grid grid, int channels, float margin, FeatureScratch& scratch,
-                 float* out) {
+void block_means(const ImageView& image, Grid grid, int channels, float margin,
+                 FeatureScratch& scratch, float* out) {
   validate(grid, channels);
   const RowReader source(image);
   const int x0 = int(margin * float(image.width)), width = image.width - 2 * x0;
-const int y0 = int(margin * float(image.height)), height = image.height - y0;
-require(height >= grid.rows && width >= grid.columns,
+  const int y0 = int(margin * float(image.height)), height = image.height - y0;
+  require(height >= grid.rows && width >= grid.columns,
           "the image has fewer pixels than the grid has cells");
   const bool as_stored = image.format == (channels == 1 ? PixelFormat::mono8 : PixelFormat::bgr8);
   const int length = channels * width;
@@ -23,8 +23,7 @@ require(height >= grid.rows && width >= grid.columns,
     std::memset(sums, 0, length * sizeof *sums);
     for (int y = top; y < bottom; ++y) {
       if (!as_stored)
-        channels == 1 ? source.luma(x0, y, width, converted)
-                      : source.bgr(x0, y, width, converted);
+        channels == 1 ? source.luma(x0, y, width, converted) : source.bgr(x0, y, width, converted);
       add_row(as_stored ? row_of(image, y) + channels * x0 : converted, length, sums);
     }
     for (int column = 0, left = 0; column < grid.columns; ++column) {
@@ -62,7 +61,7 @@ int feature_count(const RsbOptions& options) {
   validate(options.grid, options.channels);
   const int cells = options.grid.rows * options.grid.columns;
   require(options.margin >= 0 && options.margin < 0.5f, "margin must be at least 0 and under 0.5");
-require(cells >= 2, "the grid needs at least two cells");
+  require(cells >= 2, "the grid needs at least two cells");
   if (options.pairs == CellPairs::adjacent)
     return options.channels * (2 * cells - options.grid.rows - options.grid.columns);
   require(cells <= kMaxCellsForAllPairs,

@@ -49,9 +49,11 @@ int TaughtReader::load_features(const Fields& settings) {
     rsb_ = {{grid[0], grid[1]},
             cell_pairs_named(settings.text("pairs")),
             whole_number("standardise") != 0,
-            whole_number("channels"), settings.number("margin", 0, 0.45f)};
-    settings.check(std::max(grid[0], grid[1]) <= side_ - 2 * int(rsb_->margin * float(side_)), "grid", "has more cells than the crop has pixels");
-return feature_count(*rsb_);
+            whole_number("channels"),
+            settings.number("margin", 0, 0.45f)};
+    settings.check(std::max(grid[0], grid[1]) <= side_ - 2 * int(rsb_->margin * float(side_)),
+                   "grid", "has more cells than the crop has pixels");
+    return feature_count(*rsb_);
   }
   settings.check(method == "polynomials", "method", "is not one that this fercore knows");
   contours_ = {curve_features_named(settings.text("output")),

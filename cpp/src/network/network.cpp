@@ -102,9 +102,12 @@ int Network::last_hidden_size() const { return layers_.back().groups() * kGroupB
 std::int64_t Network::multiply_adds(int width, int height) const {
   std::int64_t total = 0;
   for (const Layer& layer : layers_) {
-    width = layer.output_length(width);
-    height = layer.output_length(height);
-    total += std::int64_t{width} * height * layer.channels * layer.groups() * kGroupBytes;
+    const int rows = layer.output_length(height);
+    const int below =
+        std::max((rows - 1) * layer.stride + layer.kernel - layer.padding - height, 0);
+    width = layer.output_length(width), height = rows;
+    total += std::int64_t{width} * (rows * layer.kernel - layer.padding - below) * layer.kernel *
+             layer.inputs * layer.channels;
   }
   return total;
 }
@@ -163,12 +166,15 @@ Network::Outputs Network::execute(const Plan& plan, Scratch& scratch) const {
     for (int y = 0; y < layer.kernel; ++y)
       for (int x = 0; x < row_groups; ++x)
         offsets[y * row_groups + x] = std::int32_t(y * in.row_step()) + x * kGroupBytes;
+    const int blank_above = (in.real.first - in.needed.first) * row_groups,
+              blank_below = (in.needed.end - in.real.end) * row_groups;
     out.clear_border();
     simd::kernels().convolve({in.data, layer.stride * layer.inputs, layer.stride * in.row_step(),
-                              offsets, layer.groups(), layer.weights.data(), layer.bias.data(),
-                              layer.scale.data(), out.channels, out.width, out.real.size(),
-                              last ? nullptr : out.row(out.real.first), out.row_step(),
-                              last ? values : nullptr});
+                              offsets, layer.groups(), blank_above / kChainGroups * kChainGroups,
+                              layer.groups() - blank_below / 4 * 4, layer.weights.data(),
+                              layer.bias.data(), layer.scale.data(), out.channels, out.width,
+                              out.real.size(), last ? nullptr : out.row(out.real.first),
+                              out.row_step(), last ? values : nullptr});
   }
   return {values, plan[count].width, plan[count].channels, plan[count - 1].data};
 }

@@ -40,7 +40,7 @@ class Network {
   int output_channels() const { return layers_.back().channels; }
   int stride() const;
   int last_hidden_size() const;  // one output's window on the last hidden layer
-  std::int64_t multiply_adds(int width, int height) const;
+  std::int64_t multiply_adds(int width, int height) const;  // not counting rows of padding
 
   // Computes `rows` of the output, which must exist. fill(y, levels) writes input row y.
   template <class Fill>

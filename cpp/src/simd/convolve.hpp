@@ -11,6 +11,7 @@ struct Tile {
   const u8* windows[Pixels];
   const std::int8_t* weights;
   std::ptrdiff_t block_step;
+  int first_group, end_group;
 
   template <class Sum>
   FERCORE_INLINE void add_group(Sum (&sums)[Pixels][Vectors], int group,
@@ -30,19 +31,20 @@ struct Tile {
 
   // Where the dot product adds into 32 bits.
   FERCORE_INLINE void add_all(I32 (&sums)[Pixels][Vectors], const Convolution& job, I32*) const {
-    for (int group = 0; group < job.groups; ++group)
+    for (int group = first_group; group < end_group; ++group)
       add_group(sums, group, job.group_offsets[group]);
   }
 
   // Where it adds into 16 bits, which the model's weights keep from overflowing along a chain.
   template <class Narrow>
   FERCORE_INLINE void add_all(I32 (&sums)[Pixels][Vectors], const Convolution& job, Narrow*) const {
-    for (int first = 0; first < job.groups; first += kChainGroups) {
+    for (int first = first_group; first < end_group; first += kChainGroups) {
       Narrow chain[Pixels][Vectors] = {};
-      const int last = smaller(first + kChainGroups, job.groups);
-      add_group(chain, first, job.group_offsets[first]);
-      for (int group = first + 1; group < last; ++group)
-        add_group(chain, group, job.group_offsets[group]);
+      FERCORE_UNROLL
+      for (int i = 0; i < kChainGroups; ++i) {
+        if (i == kChainGroups / 2 && first + i == end_group) break;  // groups come in fours
+        add_group(chain, first + i, job.group_offsets[first + i]);
+      }
       FERCORE_UNROLL
       for (int p = 0; p < Pixels; ++p) {
         FERCORE_UNROLL
@@ -54,26 +56,35 @@ struct Tile {
 
 // Walks the output in reading order, so that a tile may span rows.
 struct Cursor {
-  int column, row;
+  const u8* window;
+  std::ptrdiff_t output;
+  int left_in_row;
 
-  FERCORE_INLINE void advance(int width) {
-    if (++column == width) column = 0, ++row;
+  FERCORE_INLINE void advance(const Convolution& job) {
+    window += job.input_column_step, output += job.channels;
+    if (__builtin_expect(--left_in_row == 0, 0)) {
+      window += job.input_row_step - job.width * job.input_column_step;
+      output += job.output_row_step - std::ptrdiff_t{job.width} * job.channels;
+      left_in_row = job.width;
+    }
   }
 };
 
+// `left` pixels remain, these included.
 template <int Pixels, int Vectors>
-FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, Cursor& cursor) {
+FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
   Tile<Pixels, Vectors> tile;
   tile.block_step = std::ptrdiff_t{job.groups} * kBlockChannels * kGroupBytes;
   tile.weights = job.weights + channel / kBlockChannels * tile.block_step;
-  const std::ptrdiff_t first_pixel = std::ptrdiff_t{cursor.row} * job.width + cursor.column;
+
+  tile.first_group = left - Pixels >= job.width * (job.height - 1) ? job.top_row_first_group : 0;
+  tile.end_group = left <= job.width ? job.bottom_row_end_group : job.groups;
   std::ptrdiff_t outputs[Pixels];
   I32 sums[Pixels][Vectors];
   FERCORE_UNROLL
-  for (int p = 0; p < Pixels; ++p, cursor.advance(job.width)) {
-    tile.windows[p] =
-        job.input + cursor.row * job.input_row_step + cursor.column * job.input_column_step;
-    outputs[p] = cursor.row * job.levels_row_step + cursor.column * job.channels + channel;
+  for (int p = 0; p < Pixels; ++p, cursor.advance(job)) {
+    tile.windows[p] = cursor.window;
+    outputs[p] = cursor.output;
     FERCORE_UNROLL
     for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(job.bias + channel + v * kLanes);
   }
@@ -89,8 +100,7 @@ FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, Cursor& c
           __builtin_convertvector(sums[p][v], F32) * load<F32>(job.scale + channel + v * kLanes);
     if (job.values) {
       FERCORE_UNROLL
-      for (int v = 0; v < Vectors; ++v)
-        store(job.values + (first_pixel + p) * job.channels + channel + v * kLanes, values[v]);
+      for (int v = 0; v < Vectors; ++v) store(job.values + outputs[p] + v * kLanes, values[v]);
       continue;
     }
     FERCORE_UNROLL
@@ -105,13 +115,13 @@ FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, Cursor& c
 template <int Vectors>
 void convolve_channels(const Convolution job, int channel) {
   for (; channel + Vectors * kLanes <= job.channels; channel += Vectors * kLanes) {
-    Cursor cursor{0, 0};
+    Cursor cursor{job.input, channel, job.width};
     int left = job.width * job.height;
     for (; left >= kTileRows; left -= kTileRows)
-      convolve_tile<kTileRows, Vectors>(job, channel, cursor);
+      convolve_tile<kTileRows, Vectors>(job, channel, left, cursor);
     if constexpr (kTileRows > 3)
-      for (; left >= 3; left -= 3) convolve_tile<3, Vectors>(job, channel, cursor);
-    for (; left > 0; --left) convolve_tile<1, Vectors>(job, channel, cursor);
+      for (; left >= 3; left -= 3) convolve_tile<3, Vectors>(job, channel, left, cursor);
+    for (; left > 0; --left) convolve_tile<1, Vectors>(job, channel, left, cursor);
   }
   if constexpr (Vectors > kBlockVectors) convolve_channels<Vectors / 2>(job, channel);
 }

@@ -32,14 +32,17 @@ struct Convolution {
   const u8* input;  // the first pixel's window
   std::ptrdiff_t input_column_step, input_row_step;
   const std::int32_t* group_offsets;  // of each four bytes within a window
-  int groups;
+  int groups;                         // a multiple of 4
+  // In the first and the last output row, the groups beyond these hold only padding, and may be
+  // passed over. The first starts a chain, and the end is a multiple of 4.
+  int top_row_first_group, bottom_row_end_group;
   const std::int8_t* weights;  // [channels / 16][groups][16][4]
   const std::int32_t* bias;
   const float* scale;
   int channels, width, height;
   u8* levels;  // clamp(trunc(sum * scale), 0, 127), unless `values` is set
-  std::ptrdiff_t levels_row_step;
-  float* values;  // sum * scale, densely packed
+  std::ptrdiff_t output_row_step;
+  float* values;  // sum * scale
 };
 
 // c[m][n] = start[n] + sum over k of a[m * a_row_step + k * a_depth_step] * b[k][n].

@@ -53,41 +53,65 @@ void tone_curve(const u8* gray, int count, u8* levels) {
 }
 
 // Bilinear, with the edges extended. Only the fetches are scalar: gathers are no faster.
-void sample(const Plane& source, const SampleGrid& grid, int width, int height, u8* out) {
-  constexpr int kChunk = 64;
-  const Plane plane = source;
-  const SampleGrid at = grid;
-  const float right = float(plane.width - 1), bottom = float(plane.height - 1);
-  const int last_left = larger(plane.width - 2, 0), last_top = larger(plane.height - 2, 0);
-  const std::ptrdiff_t down = plane.height > 1 ? plane.stride : 0;
-  std::int32_t lefts[kChunk], tops[kChunk];
-  std::uint16_t across[kChunk], downward[kChunk], upper[kChunk], lower[kChunk];
-  for (int row = 0; row < height; ++row) {
-    const float x0 = at.x + float(row) * at.row_dx, y0 = at.y + float(row) * at.row_dy;
-    for (int first = 0; first < width; first += kChunk) {
-      const int count = smaller(kChunk, width - first);
-      for (int i = 0; i < count; ++i) {
-        const int x = int(smaller(larger(x0 + float(first + i) * at.column_dx, 0.f), right) * 256);
-        const int y = int(smaller(larger(y0 + float(first + i) * at.column_dy, 0.f), bottom) * 256);
-        lefts[i] = smaller(x >> 8, last_left);
-        tops[i] = smaller(y >> 8, last_top);
-        across[i] = std::uint16_t(x - (lefts[i] << 8));
-        downward[i] = std::uint16_t(y - (tops[i] << 8));
-      }
-      for (int i = 0; i < count; ++i) {
-        const u8* pixel = plane.data + tops[i] * plane.stride + lefts[i];
-        upper[i] = plane.width > 1 ? load<std::uint16_t>(pixel) : pixel[0];
-        lower[i] = plane.width > 1 ? load<std::uint16_t>(pixel + down) : pixel[down];
-      }
-      for (int i = 0; i < count; ++i) {
-        const auto blend = [](std::uint16_t a, std::uint16_t b, std::uint16_t share) {
-          return std::uint16_t(std::uint16_t(a * (256 - share) + b * share + 128) >> 8);
-        };
-        *out++ = u8(blend(blend(upper[i] & 255, upper[i] >> 8, across[i]),
-                          blend(lower[i] & 255, lower[i] >> 8, across[i]), downward[i]));
-      }
+class Sampler {
+ public:
+  static constexpr int kCapacity = 512, kStep = 16;
+
+  Sampler(const Plane& plane, u8* out) : plane_(plane), out_(out) {}
+
+  // Queues `count` places along a line, from its place number `first`.
+  FERCORE_INLINE void add(float x0, float y0, float dx, float dy, int first, int count) {
+    if (queued_ + count > kCapacity) flush();
+    const float right = float(plane_.width - 1), bottom = float(plane_.height - 1);
+    const int last_left = larger(plane_.width - 2, 0), last_top = larger(plane_.height - 2, 0);
+    const std::ptrdiff_t start = queued_;
+    for (int i = 0; i < (count + kStep - 1) / kStep * kStep; ++i) {
+      const int x = int(smaller(larger(x0 + float(first + i) * dx, 0.f), right) * 256);
+      const int y = int(smaller(larger(y0 + float(first + i) * dy, 0.f), bottom) * 256);
+      const int left = smaller(x >> 8, last_left), top = smaller(y >> 8, last_top);
+      lefts_[start + i] = left, tops_[start + i] = top;
+      shares_[start + i] = (x - (left << 8)) | (y - (top << 8)) << 16;
     }
+    queued_ += count;
   }
+
+  void flush() {
+    const Plane plane = plane_;
+    const int count = queued_;
+    const std::ptrdiff_t down = plane.height > 1 ? plane.stride : 0;
+    std::uint16_t upper[kCapacity], lower[kCapacity];
+    for (int i = 0; i < count; ++i) {
+      const u8* pixel = plane.data + tops_[i] * plane.stride + lefts_[i];
+      upper[i] = plane.width > 1 ? load<std::uint16_t>(pixel) : pixel[0];
+      lower[i] = plane.width > 1 ? load<std::uint16_t>(pixel + down) : pixel[down];
+    }
+    const auto blend = [](std::uint16_t a, std::uint16_t b, std::uint16_t share) {
+      return std::uint16_t(std::uint16_t(a * (256 - share) + b * share + 128) >> 8);
+    };
+    u8* __restrict out = out_;
+    for (int i = 0; i < count; ++i) {
+      const auto across = std::uint16_t(shares_[i]), downward = std::uint16_t(shares_[i] >> 16);
+      out[i] = u8(blend(blend(upper[i] & 255, upper[i] >> 8, across),
+                        blend(lower[i] & 255, lower[i] >> 8, across), downward));
+    }
+    out_ += count, queued_ = 0;
+  }
+
+ private:
+  const Plane plane_;
+  u8* out_;
+  int queued_ = 0;
+  std::int32_t lefts_[kCapacity + kStep], tops_[kCapacity + kStep], shares_[kCapacity + kStep];
+};
+
+void sample(const Plane& source, const SampleGrid& grid, int width, int height, u8* out) {
+  Sampler sampler(source, out);
+  for (int row = 0; row < height; ++row)
+    for (int first = 0; first < width; first += Sampler::kCapacity)
+      sampler.add(grid.x + float(row) * grid.row_dx, grid.y + float(row) * grid.row_dy,
+                  grid.column_dx, grid.column_dy, first,
+                  smaller(Sampler::kCapacity, width - first));
+  sampler.flush();
 }
 
 // For at most 2^16 pixels.
