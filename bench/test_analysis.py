@@ -1,6 +1,7 @@
 """Frames, crops and tracking from Python, against the baseline pipeline on OpenVINO."""
 
 import os
+from functools import partial
 
 import cv2
 import numpy as np
@@ -79,8 +80,8 @@ def test_the_slowest_tracked_frame():
         runs.append(
             [
                 (
-                    seconds_of(lambda: tracker.update(frame, i / 30)),
-                    seconds_of(lambda: analyzer.analyze(frame)),
+                    seconds_of(partial(tracker.update, frame, i / 30)),
+                    seconds_of(partial(analyzer.analyze, frame)),
                 )
                 for i, frame in enumerate(frames)
             ]

@@ -27,7 +27,8 @@ def test_new_process_to_first_result(race):
     ours = python(f"import ferpy; assert ferpy.analyze({str(PORTRAIT)!r}); {PEAK_MEMORY}")
     theirs = python(
         f"import sys; sys.path.append({str(shared('peers'))!r}); import baseline, cv2; "
-        f"assert baseline.Baseline('onnxruntime').analyze(cv2.imread({str(PORTRAIT)!r})); {PEAK_MEMORY}"
+        f"assert baseline.Baseline('onnxruntime').analyze(cv2.imread({str(PORTRAIT)!r})); "
+        + PEAK_MEMORY
     )
     race(ours, theirs, 1, rounds=9)
     mine, other = int(ours()) / 1024, int(theirs()) / 1024
@@ -66,7 +67,8 @@ def test_1080p_video_against_decoding(race, tmp_path, grain):
         for f in inputs.moving((1920, 1080), 50)
     )
     clip = repeated(write_video(tmp_path / "short.mp4", frames), tmp_path / "clip.mp4", 20)
-    decode = f"import av; c = av.open({str(clip)!r}); c.streams.video[0].thread_count = 1\nfor _ in c.decode(video=0): pass"
+    decode = f"import av; c = av.open({str(clip)!r}); c.streams.video[0].thread_count = 1"
+    decode += "\nfor _ in c.decode(video=0): pass"
     name = f"1080p H.264 at {clip.stat().st_size * 8 / 40e6:.1f} Mbit/s, against decoding"
     race(
         process(command("analyze", clip, "-o", tmp_path / "out.csv", "--workers", 1)),
@@ -93,7 +95,8 @@ def on_workers(photos, workers):
 
 
 def test_photos_against_imread(race, photos):
-    read = f"import cv2, glob; cv2.setNumThreads(1)\nfor f in glob.glob({str(photos / '*')!r}): cv2.imread(f)"
+    read = "import cv2, glob; cv2.setNumThreads(1)"
+    read += f"\nfor f in glob.glob({str(photos / '*')!r}): cv2.imread(f)"
     race(on_workers(photos, 1), python(read), 1 / 1.3, rounds=1)
 
 

@@ -176,7 +176,8 @@ def test_merged_image(gray, level):
 
 def test_batches_equal_single_calls():
     batch = np.random.default_rng(0).integers(0, 256, (7, 33, 141), np.uint8)[:, :, ::2]
-    filters = "adaptive_threshold otsu tanh_filter sine_filter gradient gradient_sine closing ered edem epe mpe derbi"
+    filters = "adaptive_threshold otsu tanh_filter sine_filter gradient gradient_sine"
+    filters += " closing ered edem epe mpe derbi"
     calls = [(name, ()) for name in filters.split()] + [
         ("threshold", (99,)),
         ("resize_nearest", (20, 9)),

@@ -96,7 +96,8 @@ def test_fer2013_and_its_votes(tmp_path):
     write(
         tmp_path,
         {
-            "fer2013.csv": f"emotion,pixels,Usage\n0,{pixels},Training\n3,{pixels},Training\n6,1 2,Training\n"
+            "fer2013.csv": f"emotion,pixels,Usage\n0,{pixels},Training\n"
+            f"3,{pixels},Training\n6,1 2,Training\n"
         },
     )
     dataset = ferpy.read_dataset(tmp_path)
@@ -104,7 +105,8 @@ def test_fer2013_and_its_votes(tmp_path):
         dataset.skipped
     ) == 1
     assert dataset.samples[0].image[1, 0] == 48 and dataset.samples[0].cropped
-    header = "Usage,Image name,fear,neutral,happiness,surprise,sadness,anger,disgust,contempt,unknown,NF\n"
+    header = "Usage,Image name,fear,neutral,happiness,surprise,sadness,"
+    header += "anger,disgust,contempt,unknown,NF\n"
     votes = ["T,a,4,2,1,1,1,1,0,0,0,0", "T,b,5,5,0,0,0,0,0,0,0,0", "T,,0,0,0,0,0,0,0,0,0,10"]
     assert facts(write(tmp_path, {"fer2013new.csv": header + "\n".join(votes)})) == [("fear", None)]
     with pytest.raises(ValueError, match="2 rows for 3 images"):
@@ -128,7 +130,8 @@ def test_ck_plus(tmp_path, trees):
     write(
         tmp_path,
         {
-            f"{facs}1/S005_001_00000011_facs.txt": "  9.0000000e+00  4.0000000e+00\n\n  1.7000000e+00  0.0000000e+00\n",
+            f"{facs}1/S005_001_00000011_facs.txt": "  9.0000000e+00  4.0000000e+00\n\n"
+            "  1.7000000e+00  0.0000000e+00\n",
             f"{facs}2/S005_002_00000011_facs.txt": "1.2e+01 2.0e+00",
         },
     )
@@ -198,3 +201,13 @@ def test_real_action_unit_files(name, columns):
     units = ferpy.read_action_units(path)
     assert units.table.shape == (len(path.read_text().splitlines()) - 1, columns)
     assert len(units.regions["eyes"]) == 7
+
+
+def test_a_cut_off_row_of_action_units_is_named(tmp_path):
+    with pytest.raises(ValueError, match="line 3: is cut short"):
+        ferpy.read_action_units(write(tmp_path, {"a.csv": "label,action_units\nglad,6 12\nsad"}))
+
+
+def test_spellings_of_one_label_are_merged(tmp_path):
+    rows = "path,label\na,gl\u00e4d\nb,gl\u00e4d\nc,Gla\u0308d.\nd,\uff47l\u00e4d"
+    assert facts(write(tmp_path, {"a.csv": rows}) / "a.csv") == [("gl\u00e4d", None)] * 4

@@ -158,7 +158,8 @@ def test_the_live_window_shows_the_camera_and_q_closes_it(analyzer):
         ["Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24"], stdout=subprocess.PIPE, text=True
     )
     display = f":{screen.stdout.readline().strip()}"
-    script = "import cv2, ferpy.cli, tests.test_video as t; cv2.VideoCapture = t.PretendCamera; ferpy.cli.main()"
+    script = "import cv2, ferpy.cli, tests.test_video as t; "
+    script += "cv2.VideoCapture = t.PretendCamera; ferpy.cli.main()"
     environment = os.environ | {"DISPLAY": display}
     viewer = subprocess.Popen(
         [sys.executable, "-u", "-c", script, "analyze", "--camera", "1", "--show"],

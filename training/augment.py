@@ -33,7 +33,9 @@ def similarity(
 def relight(crop: np.ndarray, rng: np.random.Generator, darkest: float = 0.3) -> np.ndarray:
     """Another exposure, side light, focus and sensor noise."""
     side = len(crop)
-    x = cv2.pow(crop.astype(np.float32) * np.float32(1 / 255), float(np.exp(rng.normal(0, 0.3))))
+    x: np.ndarray = cv2.pow(
+        crop.astype(np.float32) * np.float32(1 / 255), float(np.exp(rng.normal(0, 0.3)))
+    )
     shade, focus, dark, noise = rng.random(4)
     if shade < 0.4:
         x *= cv2.resize(rng.uniform(0.45, 1.2, (3, 3)).astype(np.float32), (side, side))
@@ -131,7 +133,9 @@ def _mouth_cover(rng: np.random.Generator) -> tuple[list[np.ndarray], str]:
     if kind < 0.6:
         return _hand(rng.uniform(36, 40), rng), "skin"
     if kind < 0.75:
-        return [_rounded(24, 39, *rng.uniform((13, 9), (22, 14)), rng.normal(0, 0.3))], "any"
+        return [
+            _rounded(24, 39, rng.uniform(13, 22), rng.uniform(9, 14), rng.normal(0, 0.3))
+        ], "any"
     return [_band(rng.uniform(21, 31), 60, rng)], "any"
 
 
@@ -144,9 +148,12 @@ def _eye_cover(rng: np.random.Generator) -> tuple[list[np.ndarray], str]:
     if kind < 0.55:
         return _hand(rng.uniform(14, 18), rng), "skin"
     if kind < 0.7:
-        return [_rounded(24, 17, *rng.uniform((17, 6), (26, 10)), rng.normal(0, 0.08))], "any"
+        return [
+            _rounded(24, 17, rng.uniform(17, 26), rng.uniform(6, 10), rng.normal(0, 0.08))
+        ], "any"
     return [_band(-12, rng.uniform(22, 28), rng)], "any"
 
 
 def _small_patch(rng: np.random.Generator) -> tuple[list[np.ndarray], str]:
-    return [_rounded(*rng.uniform(0, 48, 2), *rng.uniform(3, 8, 2), rng.uniform(0, 3))], "any"
+    (x, y), (rx, ry) = rng.uniform(0, 48, 2), rng.uniform(3, 8, 2)
+    return [_rounded(x, y, rx, ry, rng.uniform(0, 3))], "any"

@@ -39,8 +39,8 @@ def _fit(logits: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
         optimiser.zero_grad()
         adjusted = values[0] * torch.from_numpy(logits) + values[1:]
         misfit = torch.nn.functional.cross_entropy(adjusted, torch.from_numpy(labels))
-        misfit.backward()  # type: ignore[no-untyped-call]
+        misfit.backward()
         return misfit
 
-    optimiser.step(loss)  # type: ignore[no-untyped-call]
+    optimiser.step(loss)
     return values[0].item(), values[1:].detach().numpy().astype(float)

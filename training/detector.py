@@ -40,7 +40,7 @@ def model_file(first: ConvStack, second: ConvStack, samples: refiner.RefinerSamp
 
 
 def main() -> None:
-    arguments = recipe_arguments(__doc__, proposer_steps=14000, refiner_steps=16000)
+    arguments = recipe_arguments(__doc__, proposer_steps=14000, refiner_steps=22000)
     windows, runs = Windows(load_scenes("train")), arguments.runs
     loss = partial(proposer.loss, windows)
     first = fit(proposer.network(), loss, arguments.proposer_steps, runs / "proposer.pt")

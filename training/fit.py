@@ -26,7 +26,7 @@ class OrthogonalMomentum(torch.optim.Optimizer):
         super().__init__(weights, {"lr": lr})
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
+    def step(self) -> None:
         for group in self.param_groups:
             for weight in group["params"]:
                 velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
@@ -86,7 +86,7 @@ def fit(
             optimiser.param_groups[0]["lr"] = peak * rate
             optimiser.zero_grad()
         loss = batch_loss(network.train(), np.random.default_rng(step))
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         for optimiser in optimisers:
             optimiser.step()
         _update_average(average, network, max(0.004, 8 / (step + 8)))

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -201,6 +202,27 @@ def ck_plus(analyzer: ferpy.Analyzer, folder: str, odd_people: bool = False) -> 
     return classification(np.array(scores), np.array(labels))
 
 
+def tracking(analyzer: ferpy.Analyzer) -> Figures:
+    """Tracked against per-frame results. The people in these videos never cross, so an id has
+    switched if a face overlaps one in the frame before that had another."""
+    figures = {}
+    for path in sorted((shared_folder() / "data" / "media").glob("*.mp4")):
+        frames = [(frame.faces, analyzer.analyze(frame.image)) for frame in analyzer.stream(path)]
+        same = sum(len(a) == len(b) == (overlaps(a.boxes, b.boxes) > 0.5).sum() for a, b in frames)
+        switches = sum(
+            ((overlaps(a.boxes, b.boxes) > 0.3) & (a.track_ids[:, None] != b.track_ids)).sum()
+            for (a, _), (b, _) in pairwise(frames)
+        )
+        tracks = len({track for faces, _ in frames for track in faces.track_ids})
+        figures[path.stem] = {
+            "frames": len(frames),
+            "same_faces": same,
+            "tracks": tracks,
+            "id_switches": switches,
+        }
+    return figures
+
+
 def show(figures: Figures) -> None:
     plain = json.loads(json.dumps(figures, default=float), parse_float=lambda x: round(float(x), 4))
     for section, parts in plain.items():
@@ -214,6 +236,7 @@ def main() -> None:
     ours = detection(lambda bgr: analyzer.analyze(bgr).boxes, scenes)
     theirs = detection(baseline_module().Baseline("onnxruntime").detect, scenes)
     show({"detection": {"ferpy": ours, "baseline": theirs}, "London": london(analyzer)})
+    show({"tracking": tracking(analyzer)})
     if folder := os.environ.get("FERPY_CKPLUS"):
         show(
             {

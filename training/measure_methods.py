@@ -35,7 +35,7 @@ def _true_curves(points: np.ndarray) -> list[np.ndarray]:
 def london_curves(
     analyzer: ferpy.Analyzer, segmentation: str = "adaptive", fit_by: str = "least_squares"
 ) -> Figures:
-    """Each curve's mean vertical distance from its landmarks, over the distance between the pupils."""
+    """Each curve's mean vertical distance from its landmarks, in distances between the pupils."""
     with open(shared_folder() / "data" / "london" / "landmarks.csv", newline="") as file:
         marked = {os.path.basename(name): row for name, *row in csv.reader(file)}
     subjects, rows = london_subjects(), []

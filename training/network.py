@@ -37,7 +37,7 @@ class ConvStack(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Conv2d(inputs[-1], head.channels, head.kernel, head.stride, head.padding)
         nn.init.normal_(self.head.weight, std=0.005)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, levels: torch.Tensor) -> torch.Tensor:
         x = nn.functional.pad(levels[:, None].float(), [self.layers[0].padding] * 4)

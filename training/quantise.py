@@ -54,7 +54,7 @@ def _folded(network: ConvStack) -> list[tuple[torch.Tensor, torch.Tensor]]:
     """Each layer's weights and bias, with batch norm and the input's centring folded in."""
     layers = []
     for conv, norm in zip(network.convs.eval(), network.norms.eval(), strict=True):
-        fused = torch.nn.utils.fuse_conv_bn_eval(conv, norm)  # type: ignore[type-var, arg-type]
+        fused = torch.nn.utils.fuse_conv_bn_eval(conv, norm)
         layers.append(tuple(fused.parameters()))
     weight, bias = layers[0]
     layers[0] = weight / INPUT_SPREAD, bias - weight.sum((1, 2, 3)) * INPUT_MIDDLE / INPUT_SPREAD

@@ -34,7 +34,7 @@ class RealMasks:
         chosen = rng.integers(len(self._masked), size=MASKED)
         faces = [self._masked[i] for i in chosen]
         faces += [self._bare[i] for i in rng.integers(len(self._bare), size=BARE)]
-        return np.array([_levels(*face, rng) for face in faces]), chosen
+        return np.array([_levels(photo, i, rng) for photo, i in faces]), chosen
 
     def loss(self, mouth_hidden: torch.Tensor, chosen: np.ndarray) -> torch.Tensor:
         now, before = mouth_hidden[:MASKED].detach().numpy(), self._opinions[chosen]

@@ -10,7 +10,8 @@ from training.data import TEMPLATE, Scene
 
 # Photos from these sources hold the hard faces: turned, masked, in clutter.
 SOURCE_WEIGHTS = {"kaggle_mask": 2.5, "roboflow": 2.5, "osie": 2.5, "eyecrowd": 0.9}
-TIGHT_CROPS = "fairface"
+TIGHT_CROPS = ("fairface", "ferplus")
+TIGHT_SIDE = 80
 MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 
 
@@ -47,12 +48,19 @@ class Photo:
         return warp(self.levels[level], to_window * (2**level, 2**level, 1), side)
 
 
+def unplaced_face(crop: np.ndarray) -> Photo:
+    """A FER+ crop as a photo. Its box is only a guess, and it has no landmarks."""
+    gray = cv2.resize(crop, (TIGHT_SIDE, TIGHT_SIDE), interpolation=cv2.INTER_CUBIC)
+    box, no = np.array([[0.1, -0.02, 0.9, 1]]) * TIGHT_SIDE, np.array([False])
+    return Photo.of(Scene("", "ferplus", gray, box, np.full((1, 5, 2), np.nan), no, no))
+
+
 class Windows:
     def __init__(self, scenes: list[Scene]) -> None:
         self.photos = [Photo.of(scene) for scene in scenes]
-        self.backgrounds = [photo for photo in self.photos if photo.scene.source != TIGHT_CROPS]
+        self.backgrounds = [photo for photo in self.photos if photo.scene.source not in TIGHT_CROPS]
         self._faces = [
-            (photo, index)
+            (photo, int(index))
             for photo in self.photos
             for index in np.flatnonzero(~photo.scene.ignored)
         ]
@@ -61,9 +69,7 @@ class Windows:
         self._face_ends = np.cumsum(weights) / sum(weights)
 
     def face(self, rng: np.random.Generator) -> tuple[Photo, int]:
-        return self._faces[
-            min(np.searchsorted(self._face_ends, rng.random()), len(self._faces) - 1)
-        ]
+        return self._faces[int(np.searchsorted(self._face_ends[:-1], rng.random()))]
 
     def background(self, rng: np.random.Generator) -> tuple[Photo, np.ndarray]:
         """A photo and a point on it, both at random."""
@@ -91,7 +97,7 @@ class Windows:
         zoom = float(np.hypot(*to_window[0, :2]))
         window = photo.resample(to_window, zoom, side)
         paste, seam, covered, light = rng.random(4)
-        if photo.scene.source == TIGHT_CROPS and paste < 0.8:
+        if photo.scene.source in TIGHT_CROPS and paste < 0.8:
             window = _blend(window, warp(_FEATHER, to_window, side), self.texture(side, rng))
         elif landmarks is None and seam < 0.1:  # so that a seam is no sign of a face
             patch = similarity(
@@ -107,7 +113,7 @@ class Windows:
 
 
 def _feather() -> np.ndarray:
-    ramp = np.minimum(np.arange(80), np.arange(80)[::-1]).clip(0, 4) / 4
+    ramp = np.minimum(np.arange(TIGHT_SIDE), np.arange(TIGHT_SIDE)[::-1]).clip(0, 4) / 4
     return np.asarray(255 * np.outer(ramp, ramp), np.uint8)
 
 

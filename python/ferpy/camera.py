@@ -18,7 +18,8 @@ class CameraPicture(NamedTuple):
     def bgr(self) -> np.ndarray:
         return self.pixels
 
-    luma = bgr  # the core converts faster than OpenCV would
+    def luma(self) -> np.ndarray:
+        return self.pixels  # the core converts faster than OpenCV would
 
 
 class Camera:

@@ -76,7 +76,7 @@ def recorded(frames: Iterable[Frame], path: Path, rate: Fraction) -> Iterator[Fr
         video = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
         assert isinstance(video, av.VideoStream)
         video.codec_context.time_base = _VIDEO_CLOCK
-        tick = -1
+        tick, stop = -1, None
         try:
             for frame in frames:
                 canvas = annotate(frame.image, frame.faces)
@@ -88,6 +88,8 @@ def recorded(frames: Iterable[Frame], path: Path, rate: Fraction) -> Iterator[Fr
                 picture.pts, picture.time_base = tick, _VIDEO_CLOCK
                 container.mux(video.encode(picture))
                 yield frame
-        except GeneratorExit:
-            pass  # a recording that the user stops is complete
+        except (GeneratorExit, KeyboardInterrupt) as reason:
+            stop = reason  # a recording that the user stops is kept
         container.mux(video.encode())
+    if stop:
+        raise stop

@@ -61,7 +61,11 @@ def _decode(file: io.BufferedIOBase, name: str, colour: bool) -> np.ndarray:
             pillow_heif.register_heif_opener()
             image = Image.open(file)  # type: ignore[arg-type]
         _check_size(image)
-        if image.mode in ("RGB", "RGBA") and image.format in ("PNG", "TIFF") and ";16" in str(image.tile):
+        if (
+            image.mode in ("RGB", "RGBA")
+            and image.format in ("PNG", "TIFF")
+            and ";16" in str(image.tile)
+        ):
             return _decode_deep_colour(file)
         if not colour:
             image.draft("L", None)
@@ -84,7 +88,7 @@ def _check_size(image: Image) -> None:
     width, height = image.size
     if width * height > fercore.MAX_IMAGE_PIXELS or max(image.size) > fercore.MAX_IMAGE_SIDE:
         raise ValueError(f"{width}x{height} is {_PAST_THE_LIMIT}")
-    
+
 
 def _pixels(image: Image) -> np.ndarray:
     image.load()

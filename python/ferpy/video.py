@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import av
 import numpy as np
@@ -31,7 +31,7 @@ class VideoPicture:
             return self.bgr()
         dtype = np.dtype("<u2" if match[1] else "u1")
         strides = (plane.line_size, dtype.itemsize)
-        return self._upright(np.ndarray((plane.height, plane.width), dtype, plane, 0, strides))
+        return self._upright(np.ndarray((plane.height, plane.width), dtype, plane, 0, strides))  # type: ignore[arg-type]
 
     def bgr(self) -> np.ndarray:
         return self._upright(self._frame.to_ndarray(format="bgr24"))
@@ -98,7 +98,7 @@ class VideoFile:
         if decoded == 0:
             raise ValueError(f"{self.name}: no frame of the video can be decoded")
 
-    def _packets(self) -> Iterator[av.Packet | None]:
+    def _packets(self) -> Iterator[av.Packet[Any]]:
         """The video's packets, then what flushes the decoder."""
         ends: dict[av.stream.Stream, int] = {}
         try:
@@ -112,7 +112,7 @@ class VideoFile:
                     yield packet
         except av.FFmpegError as error:
             self._note(f"cut off or damaged ({error.strerror})")
-        flush = av.Packet()
+        flush: av.Packet[Any] = av.Packet()
         flush.time_base = self._stream.time_base or 1 / self.rate
         yield flush
         reached = max((float(end * (s.time_base or 0)) for s, end in ends.items()), default=None)

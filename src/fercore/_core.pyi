@@ -193,7 +193,9 @@ def rsb(
     images: _Batch,
     grid: tuple[int, int] = (10, 10),
     pairs: str = "all",
-    standardise: bool = False, channels: int | None = None, margin: float = 0,
+    standardise: bool = False,
+    channels: int | None = None,
+    margin: float = 0,
     threads: int = 1,
 ) -> np.ndarray:
     """(n, channels * pairs): mean[i] - mean[j] for cells i < j; or "adjacent" ones alone.

@@ -206,6 +206,7 @@ def _report_tracks(tracks: list[dict[str, Any]], path: Path | None, with_rows: b
             ]
             csv.writer(file).writerows(map(as_cell, line) for line in lines)
         return
-    line = "{file}: track {track_id}, {first_time:.2f} to {last_time:.2f} s, {frames} frames, mostly {expression} ({confidence:.0%})"
+    line = "{file}: track {track_id}, {first_time:.2f} to {last_time:.2f} s, "
+    line += "{frames} frames, mostly {expression} ({confidence:.0%})"
     for track in tracks:
         print(one_line(line.format_map(track)), file=sys.stdout if with_rows else sys.stderr)

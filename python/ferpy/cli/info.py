@@ -58,9 +58,10 @@ def info(
     analyzer = Analyzer(model)
     file = analyzer.model_file or fercore.builtin_model_file()
     method = fercore.unpack_model(file).get("features.method", "expression network")
+    available = ", ".join(fercore.instruction_sets())
     facts = {
         "version": fercore.__version__,
-        "instruction set": f"{fercore.instruction_set()} (of {', '.join(fercore.instruction_sets())})",
+        "instruction set": f"{fercore.instruction_set()} (of {available})",
         "model": f"{model or 'built in'}: {method}, {len(file) / 1000:.0f} kB",
         "labels": ", ".join(analyzer.labels),
         "detector": f"built in, {len(fercore.builtin_detector_file()) / 1000:.0f} kB",

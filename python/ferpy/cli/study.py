@@ -1,4 +1,4 @@
-"""`ferpy train`, `evaluate`, `compare` and `stages`. scikit-learn is imported only once one runs."""
+"""`ferpy train`, `evaluate`, `compare` and `stages`. scikit-learn loads only when one runs."""
 
 from __future__ import annotations
 

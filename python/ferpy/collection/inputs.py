@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 VIDEO_SUFFIXES = frozenset(
-    ".3gp .avi .flv .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv".split()
+    ".3gp .avi .flv .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg  .mts".split()
+    + ".mxf .ogv .ts .webm .wmv".split()
 )
 ANNOTATED = ".annotated"  # in the names of our own pictures, which a later job must not take up
 # Pillow also knows these, but cannot read them, or they are seldom photos.
@@ -57,7 +58,7 @@ def walk(folder: str, seen: set[str] | None = None) -> Iterator[str]:
 def find_files(inputs: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Each file once, in the order named. What matches nothing stays, to be reported as missing."""
     files: dict[str, str] = {}
-    for name in map(os.fspath, inputs):
+    for name in (os.fspath(item) for item in inputs):
         if os.path.lexists(name) and not os.path.isdir(name):
             found = [name]
         else:

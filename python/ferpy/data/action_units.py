@@ -132,7 +132,11 @@ def _read_facs(path: Path, emotion: Path | None) -> _Row:
         elif words:
             raise ValueError(f"{place}: needs an action unit and an intensity")
     return _Row(
-        str(path), units, 0, emotion and labels.ck_plus_label(emotion), labels.person_in(path.name)
+        str(path),
+        units,
+        0,
+        labels.ck_plus_label(emotion) if emotion else None,
+        labels.person_in(path.name),
     )
 
 
@@ -157,7 +161,8 @@ def _read_table(path: Path, label: str | None, person: str | None) -> Iterator[_
         if (unit := unit_number(heading)) and table.column(heading)
     }
     # A frame without a face is a row of empty values, which nothing may tell from an empty row.
-    for place, cells in table.rows(keep_blank=not (label_column or "frame" in table.headings)):
+    keep_blank = not (label_column or "frame" in table.headings)
+    for place, cells in table.rows(columns.values() or [_LIST_HEADING], keep_blank):
         if not columns:
             listed = re.findall(r"[^\s+,;]+", cells[_LIST_HEADING])
             units = {_unit(word, place): UNGRADED for word in listed}

@@ -41,8 +41,8 @@ def read_fer2013(table: Table) -> Dataset:
         names = [_voted_label(*row) for row in voted.rows()]
         if len(names) != len(rows):
             raise ValueError(
-                f"{votes_path}: has {len(names)} rows for {len(rows)} images; they match by row, so "
-                "use both files whole, or move this one away"
+                f"{votes_path}: has {len(names)} rows for {len(rows)} images; they match by row, "
+                "so use both files whole, or move this one away"
             )
     else:
         names = [labels.decode(labels.FER2013, cells["emotion"], place) for place, cells in rows]

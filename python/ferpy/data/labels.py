@@ -1,6 +1,7 @@
 """The codes and file names by which public data sets give labels and people."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -56,16 +57,20 @@ def person_in(name: str) -> str | None:
     return match["person"].upper() if match else None
 
 
+def _tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
 def one_spelling(names: Iterable[str]) -> list[str]:
-    """Names that differ only in case or spacing, all spelled as most of them are."""
-    names = [" ".join(name.split()) for name in names]
+    """Names that differ only in case, spacing or a full stop, all spelled as most of them are."""
+    names = [_tidy(name) for name in names]
     usual: dict[str, str] = {}
     for name, _ in Counter(names).most_common():
-        usual.setdefault(name.casefold(), name)
-    return [usual[name.casefold()] for name in names]
+        usual.setdefault(name.casefold().rstrip("."), name)
+    return [usual[name.casefold().rstrip(".")] for name in names]
 
 
 def one_name_each(people: Iterable[str | None]) -> list[str | None]:
     """People's names in one case, and their numbers without the zeros that spreadsheets drop."""
-    names = (" ".join((person or "").upper().split()) for person in people)
+    names = (_tidy(person or "").upper() for person in people)
     return [re.sub(r"^0*(\d+)(\.0+)?$", r"\1", name) or None for name in names]

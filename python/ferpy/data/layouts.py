@@ -27,7 +27,7 @@ _RAF_LIST = "list_patition_label.txt"  # sic
 
 
 def read_dataset(path: str | os.PathLike[str], person: str | None = None) -> Dataset:
-    """Read a folder per label, a CSV of paths and labels, FER2013, FER+, CK+, JAFFE, KDEF or RAF-DB.
+    """Read a folder per label, a CSV of paths, FER2013, FER+, CK+, JAFFE, KDEF or RAF-DB.
 
     `person` is a regular expression that finds the person in each file's path below `path`: its
     first group, or else all that it matches.

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -52,21 +52,27 @@ class Table:
             raise ValueError(f"{self.path}: has two columns named {name!r}; rename one")
         return name
 
-    def rows(self, keep_blank: bool = False) -> Iterator[tuple[str, dict[str, str]]]:
+    def rows(
+        self, needed: Iterable[str] = (), keep_blank: bool = False
+    ) -> Iterator[tuple[str, dict[str, str]]]:
         """Where each row is, for messages, and its cells by heading.
 
-        With `keep_blank`, a row of separators alone counts too.
+        A row may end early, but not before the `needed` columns. With `keep_blank`, a row of
+        separators alone counts too.
         """
         if sum(line.count('"') for line in self._lines) % 2 and self._last_cell_is_open():
             raise ValueError(f"{self.path}: a quote is left open, and swallows the lines after it")
         width = len(self.headings)
+        least = max(map(self.headings.index, needed), default=0) + 1
         for number, cells in enumerate(self._split(self._lines), self._first):
             cells, place = [cell.strip() for cell in cells], f"{self.path}, line {number}"
             if not (any(cells) or (keep_blank and len(cells) > 1)) or self._is_header(cells):
                 continue
+            if len(cells) < least:
+                raise ValueError(f"{place}: is cut short, or is not a row of the table; remove it")
             if any(cells[width:]):
                 raise ValueError(
-                    f"{place}: has more cells than the header; quote any that hold {self._separator!r}"
+                    f"{place}: has more cells than headings; quote any with {self._separator!r}"
                 )
             yield place, dict(zip(self.headings, cells + [""] * width, strict=False))
 

@@ -1,6 +1,6 @@
 """Transformers from face crops to rows of features.
 
-Crops are a list of arrays, (n, h, w) or (n, h, w, 3): uint8, BGR, and framed as by `Analyzer.align`.
+Crops are a list of arrays, (n, h, w) or (n, h, w, 3): uint8, BGR, framed as by `Analyzer.align`.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ class MergedImage(CropFeatures):
     """The eye band above the mouth band, as width * height values (Rázuri et al. 2013).
 
     `part` is "merged", "eyes" or "mouth". `lighting` is "standardise", which follows the light, or
-    a threshold at and above which pixels become 0: "otsu", "adaptive", or the paper's "fixed" `level`.
+    a threshold from which on pixels are 0: "otsu", "adaptive", or the paper's "fixed" `level`.
     """
 
     def __init__(

@@ -57,7 +57,7 @@ def _scaling(steps: list[Any], last_fill: np.ndarray) -> dict[str, np.ndarray]:
     for step in steps:
         if getattr(step, "n_features_in_", None) != len(last_fill):
             raise ValueError(
-                f"{step} changes the number of features; for an imputer, set keep_empty_features=True"
+                f"{step} changes the number of features; an imputer needs keep_empty_features=True"
             )
         if isinstance(step, StandardScaler):
             mean = mean + scale * (step.mean_ if step.with_mean else 0)

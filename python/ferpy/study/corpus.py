@@ -144,7 +144,8 @@ def from_action_units(path: Path, wanted: Sequence[str] | None) -> Corpus:
 def _check_counts(labels: list[str], expected: set[str], skipped: list[tuple[str, str]]) -> None:
     if lost := sorted(expected - set(labels)):
         raise ValueError(
-            f"no usable face is labelled {lost[0]!r} (for one, {skipped[-1][0]}: {skipped[-1][1]}); "
+            f"no usable face is labelled {lost[0]!r} "
+            f"(for one, {skipped[-1][0]}: {skipped[-1][1]}); "
             "leave it out with --labels, or pass --cropped if the images are face crops"
         )
     if len(expected) < 2:

@@ -28,7 +28,7 @@ def fitted(pipeline: Pipeline, features: np.ndarray, labels: np.ndarray) -> Pipe
 
 
 def make_folds(corpus: Corpus, count: int, by_person: bool, seed: int) -> tuple[Folds, str]:
-    """Stratified folds that keep each person, and copies of an image, together; and a description."""
+    """Stratified folds that keep a person, or an image's copies, together; and a description."""
     people = corpus.people if by_person else [None] * len(corpus.labels)
     groups = _groups(people, corpus.fingerprints)
     unknown = people.count(None)
@@ -50,7 +50,8 @@ def make_folds(corpus: Corpus, count: int, by_person: bool, seed: int) -> tuple[
     )
     return (
         folds,
-        f"{count} folds; {why}, so one person may be in both training and test and scores may be too high",
+        f"{count} folds; {why}, so one person may be in both training and test, "
+        "and scores may be too high",
     )
 
 

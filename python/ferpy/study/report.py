@@ -25,8 +25,10 @@ _KEY = (
     "prediction, without finding the face. Confusion rows are true labels."
 )
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 62em; margin: 2em auto; padding: 0 1em }
-table { border-collapse: collapse } th, td { padding: .3em .9em; border-bottom: 1px solid #ddd; text-align: left }
+body { font: 16px/1.5 system-ui, sans-serif; color: #222;
+       max-width: 62em; margin: 2em auto; padding: 0 1em }
+table { border-collapse: collapse }
+th, td { padding: .3em .9em; border-bottom: 1px solid #ddd; text-align: left }
 img { max-width: 100% }
 """
 
@@ -49,7 +51,8 @@ def _rows(evaluation: Evaluation) -> list[tuple[str, ...]]:
 def _facts(evaluation: Evaluation) -> list[str]:
     counts = ", ".join(f"{label} {count}" for label, count in evaluation["labels"].items())
     return [
-        f"{evaluation['faces']} faces ({evaluation['layout']}), {len(evaluation['skipped'])} skipped: {counts}",
+        f"{evaluation['faces']} faces ({evaluation['layout']}), "
+        f"{len(evaluation['skipped'])} skipped: {counts}",
         evaluation["protocol"],
     ]
 
@@ -143,4 +146,5 @@ def _confusion_plot(result: dict[str, Any], labels: list[str]) -> Any:
 def _image(figure: Any, description: str) -> str:
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=100, metadata={"Software": None})
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
+    encoded = base64.b64encode(png.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{encoded}">'

@@ -13,12 +13,15 @@ from ferpy.methods.features import MergedImage, RelativeSubImages
 
 def draw_stages(crop: np.ndarray, path: Path) -> None:
     """`crop` is one of `Analyzer.align`'s."""
-    merged, grid, side = MergedImage(), RelativeSubImages().grid, len(crop)
+    merged, cells, side = MergedImage(), RelativeSubImages(), len(crop)
+    margin = int(cells.margin * side)
     curves, marked, kept = fercore.find_contours(crop)
     pictures = {
         "aligned crop": crop[..., ::-1],
         "merged image": merged.transform([crop]).reshape(merged.height, merged.width),
-        "grid of cell means": fercore.block_means([crop], grid, 1)[0, 0],
+        "grid of cell means": fercore.block_means([crop[margin:, margin:-margin]], cells.grid, 1)[
+            0, 0
+        ],
         "eyebrow and mouth masks": marked,
         "regions, and those kept": marked // 3 + kept // 2,
         "curves": crop[..., ::-1],

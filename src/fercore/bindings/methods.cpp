@@ -187,14 +187,18 @@ void bind_features(py::module_& module) {
       "images"_a, grid, channels, threads);
   module.def(
       "rsb",
-      [](py::handle batch, GridSize size, std::string_view pairs, bool standardise, std::optional<int> wanted, float margin, int count) {
+      [](py::handle batch, GridSize size, std::string_view pairs, bool standardise,
+         std::optional<int> wanted, float margin, int count) {
         const Images images = Images::many(batch);
         const RsbOptions options{{size.first, size.second},
                                  cell_pairs_named(pairs),
-                                 standardise, wanted.value_or(images.channels()), margin};
+                                 standardise,
+                                 wanted.value_or(images.channels()),
+                                 margin};
         return features(images, options, count, rsb);
       },
-      "images"_a, grid, "pairs"_a = "all", "standardise"_a = false, channels, "margin"_a = 0.f, threads);
+      "images"_a, grid, "pairs"_a = "all", "standardise"_a = false, channels, "margin"_a = 0.f,
+      threads);
 }
 
 py::array_t<int> vote_rows(const Packed<int>& votes,
