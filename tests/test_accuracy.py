@@ -29,6 +29,12 @@ def test_half_covered_faces(analyzer):
     assert max(half["calibration_error"] for half in figures.values()) < 0.05
 
 
+def test_real_masks(analyzer):
+    figures = measure.real_masks(analyzer, load_scenes("valid"))
+    assert figures["masked_judged_covered"] >= 0.85 * figures["masked"]
+    assert figures["bare_judged_covered"] <= 2
+
+
 def test_detection(analyzer):
     figures = measure.detection(lambda bgr: analyzer.analyze(bgr).boxes, load_scenes("valid"))
     assert figures["recall"] >= 0.96 and figures["recall_boxed_by_people"] >= 0.9

@@ -85,7 +85,7 @@ def test_every_format_holds_the_same_table(folder, suffix):
     run("analyze", ".", "-o", path, "--regions")
     readers = {"csv": pandas.read_csv, "parquet": pandas.read_parquet}
     table = readers.get(
-        suffix, lambda p: pandas.read_json(p, lines=suffix == "jsonl", convert_dates=False)
+        suffix, lambda p: pandas.read_json(p, lines=suffix == "jsonl", dtype=False)
     )(path)
     expected = ferpy.analyze_files(".", regions=True).to_pandas()
     pandas.testing.assert_frame_equal(table.astype(expected.dtypes), expected)

@@ -61,12 +61,12 @@ class Samples:
         elif kind < 0.11:
             crop = cover(crop, region, landmarks, self._texture(rng), rng)
             hidden = [region == "eyes", region == "mouth"]
-        elif kind < 0.45:
+        elif kind < 0.38:
             crop = cover(crop, "neither", landmarks, self._texture(rng), rng)
         if rng.random() < 0.7:
             crop = relight(crop, rng)
-        if kind > 0.88:
-            return standardise(crop, REGION_ROWS[region]), [np.nan, np.nan]
+        if kind > 0.72:  # the eyes alone are far harder to learn than the mouth alone
+            return standardise(crop, REGION_ROWS["eyes" if kind < 0.95 else "mouth"]), [np.nan] * 2
         return standardise(crop), hidden
 
     def _texture(self, rng: np.random.Generator) -> np.ndarray:
@@ -107,11 +107,15 @@ def main() -> None:
     arguments = recipe_arguments(__doc__, steps=21000)
     samples, validation = Samples(), load_ferplus("PublicTest")
     levels = np.array([standardise(crop) for crop in validation.crops])
+    eyes = np.array([standardise(crop, REGION_ROWS["eyes"]) for crop in validation.crops])
+
+    def hits(network: ConvStack, inputs: np.ndarray) -> np.ndarray:
+        return network.predict(inputs)[:, : len(LABELS), 0, 0].argmax(1) == validation.labels
 
     def report(network: ConvStack) -> str:
-        right = network.predict(levels)[:, : len(LABELS), 0, 0].argmax(1) == validation.labels
+        right, by_eyes = hits(network, levels), hits(network, eyes).mean()
         recall = np.mean([right[validation.labels == label].mean() for label in range(7)])
-        return f"validation accuracy {right.mean():.4f} mean recall {recall:.4f}"
+        return f"validation accuracy {right.mean():.4f} mean recall {recall:.4f} eyes {by_eyes:.4f}"
 
     checkpoint = arguments.runs / "expression.pt"
     network = fit(expression_network(), samples.loss, arguments.steps, checkpoint, report)

@@ -103,6 +103,29 @@ def covered_ferplus(analyzer: ferpy.Analyzer, usage: str = "PrivateTest") -> Fig
     return figures
 
 
+def real_masks(analyzer: ferpy.Analyzer, scenes: Iterable[Scene]) -> Figures:
+    """The validation faces of 32 px and more in the mask photos, each read from its labelled box."""
+    faces = [
+        face
+        for scene in scenes
+        if scene.source == "kaggle_mask"
+        for face in analyzer.analyze(
+            scene.gray, boxes=scene.boxes[~scene.ignored & (_sizes(scene.boxes) >= 32)]
+        )
+    ]
+    # Model-labelled, by position in that list; all the others have their mouths covered.
+    bare, unclear = {3, 35, 66, 67, 68, 71, 72, 73}, {18, 20, 21, 54, 70}
+    masked = [face for i, face in enumerate(faces) if i not in bare | unclear]
+    return {
+        "masked": len(masked),
+        "masked_judged_covered": sum(not face.mouth_visible for face in masked),
+        "masked_median_confidence": np.median([face.confidence for face in masked]),
+        "masked_over_90_percent_sure": sum(face.confidence > 0.9 for face in masked),
+        "bare": len(bare),
+        "bare_judged_covered": sum(not faces[i].mouth_visible for i in bare),
+    }
+
+
 def overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Intersection over union of each box with each other."""
     a, b = boxes[:, None], others[None]
@@ -236,7 +259,7 @@ def main() -> None:
     ours = detection(lambda bgr: analyzer.analyze(bgr).boxes, scenes)
     theirs = detection(baseline_module().Baseline("onnxruntime").detect, scenes)
     show({"detection": {"ferpy": ours, "baseline": theirs}, "London": london(analyzer)})
-    show({"tracking": tracking(analyzer)})
+    show({"tracking": tracking(analyzer), "scenes": {"masks": real_masks(analyzer, scenes)}})
     if folder := os.environ.get("FERPY_CKPLUS"):
         show(
             {
