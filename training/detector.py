@@ -14,7 +14,7 @@ from training.windows import Windows
 
 # Logits, chosen on the validation photos.
 PROPOSAL_THRESHOLD = -1.0
-FACE_THRESHOLD = 2.0
+FACE_THRESHOLD = 3.0
 
 
 def model_file(first: ConvStack, second: ConvStack, samples: refiner.RefinerSamples) -> bytes:

@@ -104,7 +104,7 @@ def covered_ferplus(analyzer: ferpy.Analyzer, usage: str = "PrivateTest") -> Fig
 
 
 def real_masks(analyzer: ferpy.Analyzer, scenes: Iterable[Scene]) -> Figures:
-    """The validation faces of 32 px and more in the mask photos, each read from its labelled box."""
+    """The mask photos' faces of 32 px and more, each read from its labelled box."""
     faces = [
         face
         for scene in scenes

@@ -6,7 +6,7 @@ namespace {
 constexpr int kProposerStride = 8;
 constexpr int kProposerOutputs = 5, kRefinerOutputs = 15;
 // In logits below the threshold.
-constexpr float kWorthASecondLook = 2.5f, kLeewayWhenKnown = 0.5f;
+constexpr float kWorthASecondLook = 3, kLeewayWhenKnown = 1;
 
 // Outputs are bounded before use, so that no model can put a window out of float's range.
 float bounded(float output, float bound) { return std::clamp(output, -bound, bound); }

@@ -60,7 +60,7 @@ bool find_corners(const Patch& dark, Arcs& arcs) {
 }
 
 // The heights of the highest and the lowest dark arc: the lips' inner edges.
-std::pair<float, float> find_opening(const Patch& dark, const Arcs& arcs) {
+std::array<float, 2> find_opening(const Patch& dark, const Arcs& arcs) {
   constexpr int kHighest = -10, kLowest = 22;
   float depths[kLowest - kHighest], deepest = 0;
   for (int height = kHighest; height < kLowest; ++height) {
