@@ -33,6 +33,13 @@ def moving(size, count=60):
     ]
 
 
+def panning(size, count=60):
+    """Frames of a swaying camera, in which every pixel changes."""
+    wide = frame((size[0] * 5 // 4, size[1]), shift=size[0] // 4)
+    lefts = (size[0] / 8 * (1 - np.cos(2 * np.pi * np.arange(count) / count))).astype(int)
+    return [wide[:, left : left + size[0]].copy() for left in lefts]
+
+
 def timed(frames):
     """Each frame with its time, round and round, at 30 a second."""
     return zip(itertools.cycle(frames), itertools.count(0, 1 / 30))

@@ -58,13 +58,15 @@ def test_classify(race, baseline, side):
 
 
 @pytest.mark.parametrize("size", [(320, 240), (640, 480), (1920, 1080)], ids="{0[0]}x{0[1]}".format)
-def test_track_twelve_frames(race, baseline, size):
-    frames, tracker = inputs.moving(size), analyzer.tracker()
+@pytest.mark.parametrize("camera", ["still", "panning"])
+def test_track_fourteen_frames(race, baseline, size, camera):
+    frames = {"still": inputs.moving, "panning": inputs.panning}[camera](size)
+    tracker = analyzer.tracker()
     ours, theirs = inputs.timed(frames), inputs.timed(frames)
     assert len(tracker.update(*next(ours))) == 1
     race(
-        lambda: [tracker.update(*next(ours)) for _ in range(12)],
-        lambda: [baseline.analyze(next(theirs)[0]) for _ in range(12)],
+        lambda: [tracker.update(*next(ours)) for _ in range(14)],
+        lambda: [baseline.analyze(next(theirs)[0]) for _ in range(14)],
         8 if size == (640, 480) else None,
     )
 

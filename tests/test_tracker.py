@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import ferpy
 from tests import support
 from tests.support import scene
 
@@ -51,9 +52,9 @@ def test_a_new_face_is_found_within_a_quarter_second(analyzer, rate, top):
         analyzer.tracker(),
         cv2.resize(HEAD, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
     )
-    arrives = 3 + top % 7
+    arrives = rate // 2 + top % 7  # after the still picture has been swept
     counts = [
-        len(tracker.update(scene(*[(small, 300, top)] * (i >= arrives)), i / rate))
+        len(tracker.update(scene(*[(small, 300 + top // 3, top)] * (i >= arrives)), i / rate))
         for i in range(arrives + rate // 4 + 1)
     ]
     assert counts[-1] == 1 and not any(counts[:arrives])
@@ -94,3 +95,13 @@ def test_beyond_max_faces_the_smallest_are_left_out(analyzer):
     assert face.box[0] > 300
     with pytest.raises(ValueError, match="smoothing"):
         analyzer.tracker(smoothing=-1)
+
+
+@pytest.mark.parametrize(("min_face", "scale"), [(10, 0.17), (16, 0.25), (32, 1)])
+def test_a_face_that_fades_in_on_a_still_picture_is_found(min_face, scale):
+    tracker = ferpy.Analyzer(min_face=min_face).tracker()
+    head = cv2.resize(HEAD, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    empty, full = scene(size=(320, 200)), scene((head, 211, 50), size=(320, 200))
+    for index, share in enumerate(np.linspace(-1, 1, 50).clip(0)):
+        faces = tracker.update(cv2.addWeighted(full, share, empty, 1 - share, 0), index / 30)
+    assert_allclose(faces.boxes[:, 0], [211 + 14 * scale], atol=4)

@@ -111,13 +111,20 @@ void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
                          std::vector<Proposal>& proposals) const {
   const simd::Kernels& kernels = simd::kernels();
   const Plane& full = image.level(0);
-  const int width = level_length(full.width, band.level),
+  // Beyond its columns the band sees nothing, as beyond the image.
+  const int left = band.columns.first * kProposerStride,
             height = level_length(full.height, band.level);
+  const int width = std::min(level_length(full.width, band.level),
+                             band.columns.end * kProposerStride + kProposerStride - 1) -
+                    left;
+  if (proposer_.output_length(width) == 0) return;
   const Network::Outputs cells =
       proposer_.run(width, height, band.rows, scratch.network, [&](int y, u8* row) {
         if (band.level < 0)
-          kernels.sample(full, {-0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0}, width, 1, row);
-        kernels.tone_curve(band.level < 0 ? row : row_of(image.level(band.level), y), width, row);
+          kernels.sample(full, {float(left) / 2 - 0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0},
+                         width, 1, row);
+        kernels.tone_curve(band.level < 0 ? row : row_of(image.level(band.level), y) + left, width,
+                           row);
       });
   const float zoom = std::ldexp(1.f, band.level);
   const auto position = [&](int cell, float offset) {
@@ -127,7 +134,8 @@ void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
     for (int column = 0; column < cells.width; ++column) {
       const float* cell = cells.at(column, row);
       if (cell[0] < proposal_logit_ || !is_peak(cells, column, row, band.rows.size())) continue;
-      const Point centre{position(column, cell[1]), position(band.rows.first + row, cell[2])};
+      const Point centre{position(band.columns.first + column, cell[1]),
+                         position(band.rows.first + row, cell[2])};
       proposals.push_back(
           {{centre, unit_size_ * growth(cell[3]) * zoom, bounded(cell[4], 1.5f)}, cell[0]});
     }

@@ -33,10 +33,10 @@ struct Detection {
   Box box() const;  // may reach outside the image
 };
 
-// Rows of proposer cells on one pyramid level. Level -1 is the image doubled.
+// A rectangle of proposer cells on one pyramid level. Level -1 is the image doubled.
 struct Band {
   int level;
-  Range rows;
+  Range rows, columns;
 };
 
 class FaceFinder {

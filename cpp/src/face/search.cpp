@@ -81,7 +81,7 @@ void Search::reserve(int followed_faces) {
   plan_bands(0, 1);
   std::size_t most_peaks = 1;
   for (const Band& band : bands_)
-    most_peaks += (band.rows.size() / 2 + 2) * (finder.cell_columns(pyramid_, band.level) / 2 + 1);
+    most_peaks += (band.rows.size() / 2 + 2) * (band.columns.size() / 2 + 1);
   bands_.reserve(2 * bands_.size());
   workers_[0].proposals.reserve(most_peaks);
   detections_.reserve(most_peaks + followed_faces);
@@ -112,15 +112,17 @@ void Search::plan_bands(double from, double to) {
       return int(std::clamp(std::round((share * total - before) / columns), 0.0, rows));
     };
     for (int row = row_at(from), end = row_at(to); row < end; row += kBandRows)
-      bands_.push_back({level, {row, std::min(row + kBandRows, end)}});
+      bands_.push_back({level, {row, std::min(row + kBandRows, end)}, {0, int(columns)}});
     before += rows * columns;
   }
 }
 
-void Search::scan(double from, double to) {
+void Search::scan(double from, double to, ChangeMap* changes) {
   const FaceFinder& finder = analyzer_->detector().finder();
   const AnalyzerOptions& options = analyzer_->options();
   plan_bands(from, to);
+  if (changes)
+    for (Band& band : bands_) changes->narrow(band);
   for (Worker& worker : workers_) worker.proposals.clear();
   parallel_for(bands_.size(), options.threads, [&](std::size_t band, int worker) {
     finder.propose(pyramid_, bands_[band], scratch(worker), workers_[worker].proposals);

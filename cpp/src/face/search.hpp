@@ -1,7 +1,7 @@
 // The search of one frame, which the analyzer runs whole and the tracker in parts.
 #pragma once
 
-#include "face/finder.hpp"
+#include "face/change_map.hpp"
 #include "fercore/analyzer.hpp"
 
 namespace fercore {
@@ -23,7 +23,8 @@ class Search {
   bool follow(const Pose& guess, bool known);
 
   // Looks for other faces in a part of the whole search, which runs from 0 to 1.
-  void scan(double from, double to);
+  // With `changes`, only where they are.
+  void scan(double from, double to, ChangeMap* changes = nullptr);
 
   // The distinct faces found so far, largest first.
   std::vector<Detection>& finish();

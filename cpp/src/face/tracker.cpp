@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kSweepSeconds = 0.24;  // the whole frame is searched once in this time
 constexpr double kLeastSweepShare = 1.0 / 32;
+constexpr int kSweepsPerThoroughOne = 8;
 constexpr int kMostFaces = 4096;
 
 }  // namespace
@@ -35,7 +36,14 @@ class Tracker::State {
     require(std::abs(seconds) < 1e15, "a frame's time must be a finite number of seconds");
     search_.start(analyzer_, frame);
     const bool resized = frame.width != width_ || frame.height != height_;
-    if (resized) search_.reserve(options_.max_faces);
+    if (resized) {
+      width_ = 0;  // so that a failure to allocate is tried again
+
+      search_.reserve(options_.max_faces);
+      changes_.start(search_.pyramid(), analyzer_.detector().finder(),
+                     analyzer_.options().min_face);
+    }
+    changes_.watch(search_.pyramid());
     const bool restarted = resized || seconds < time_;
     if (restarted) tracks_.clear();
     width_ = frame.width, height_ = frame.height;
@@ -91,8 +99,10 @@ class Tracker::State {
     // Whole sweeps in equal steps: a step that wrapped round would pay for two bands' margins.
     share = 1 / std::floor(1 / std::clamp(share, kLeastSweepShare, 1.0) + 0.01);
     const double end = swept_ + share > 1 - 0.1 * share ? 1 : swept_ + share;
-    search_.scan(std::min(swept_, end - share), end);
+    search_.scan(std::min(swept_, end - share), end, &changes_);
     swept_ = end < 1 ? end : 0;
+    // Now and then look again at what has not changed, in case a face there was just missed.
+    if (swept_ == 0 && ++sweeps_ % kSweepsPerThoroughOne == 0) changes_.mark_everything();
   }
 
   Offer best_offer(const Detection& found, std::size_t face, double seconds) const {
@@ -132,13 +142,14 @@ class Tracker::State {
   const TrackerOptions options_;
   Search search_;
   SceneWatcher scene_;
+  ChangeMap changes_;
   std::vector<Track> tracks_;
   std::vector<char> taken_;
   std::vector<Offer> offers_;
   std::vector<Face> faces_;
   int width_ = 0, height_ = 0;
   double time_ = 0, swept_ = 0;
-  std::int64_t next_id_ = 1;
+  std::int64_t next_id_ = 1, sweeps_ = 0;
 };
 
 Tracker::Tracker(const Analyzer& analyzer, const TrackerOptions& options)
