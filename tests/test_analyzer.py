@@ -109,7 +109,7 @@ def test_faces_come_largest_first_and_align_in_that_order(analyzer):
     assert crops.shape == (2, 128, 128, 3) and crops[0].mean() > 1.5 * crops[1].mean()
     assert crops[0, 64, 64, 2] > crops[0, 64, 64, 0]  # skin, in BGR
     assert_allclose(analyzer.classify(crops), faces.scores, atol=0.12)
-    left_eyes = analyzer.crop_to_image(faces) @ (0.32, 0.39, 1)
+    left_eyes = analyzer.crop_to_image(faces) @ (0.3, 0.37, 1)
     assert_allclose(left_eyes, faces.landmarks[:, 0], atol=6)
 
 

@@ -66,10 +66,10 @@ def test_default_features_follow_the_lighting(faces, features):
 
 def test_curves_follow_drawn_brows_and_lips():
     face, x = np.full((128, 128, 3), (150, 170, 210), np.uint8), np.linspace(0, 1)
-    brow, bulge = 36 - 16 * x * (1 - x), 4 * x * (1 - x)
+    brow, bulge = 33 - 16 * x * (1 - x), 4 * x * (1 - x)
     for xs, ys, colour, width in [
-        (27 + 29 * x, brow, (40,) * 3, 3),
-        (72 + 29 * x, brow, (40,) * 3, 3),
+        (23 + 32 * x, brow, (40,) * 3, 3),
+        (73 + 32 * x, brow, (40,) * 3, 3),
     ]:
         cv2.polylines(face, [np.c_[xs, ys].astype(np.int32)], False, colour, width)
     outline = np.r_[np.c_[44 + 40 * x, 96 - 6 * bulge], np.c_[84 - 40 * x, 96 + 9 * bulge]]
@@ -79,9 +79,9 @@ def test_curves_follow_drawn_brows_and_lips():
         curves = fercore.find_contours(picture)[0]
         heights = [
             128 * np.polyval(curve[3::-1], at / 128)
-            for curve, at in zip(curves, (42, 86, 64, 64), strict=True)
+            for curve, at in zip(curves, (39, 89, 64, 64), strict=True)
         ]
-        assert_allclose(heights, (32, 32, 90, 105), atol=1.6)
+        assert_allclose(heights, (29, 29, 90, 105), atol=1.6)
     assert np.isfinite(
         ferpy.ContourPolynomials(segmentation="paper", fit_by="newton").transform([face])
     ).all()

@@ -163,7 +163,7 @@ def test_merged_image(gray, level):
         ]
         return cv2.resize(part, (40, 15), interpolation=cv2.INTER_NEAREST)
 
-    merged = np.r_[band(0.14, 0.86, 0.14, 0.5), band(0.22, 0.78, 0.58, 0.96)].ravel()
+    merged = np.r_[band(0.1, 0.9, 0.09, 0.49), band(0.19, 0.81, 0.58, 1)].ravel()
     assert_allclose(
         fercore.merged_image([gray], lighting="fixed", level=level)[0],
         np.where(merged < level, (255 - merged) / 255, 0),

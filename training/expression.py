@@ -15,7 +15,7 @@ from training.quantise import quantise
 from training.real_masks import RealMasks
 
 BATCH = 121
-ZOOM = 1.12  # on a found face, which FER+'s own framing shows too small; chosen on validation data
+ZOOM = 1.12  # found faces are framed this much closer than FER+'s; chosen on validation data
 HALF = CROP_SIDE // 2
 REGION_ROWS = {"eyes": slice(0, HALF), "mouth": slice(HALF, None)}
 
@@ -62,11 +62,11 @@ class Samples:
         elif kind < 0.11:
             crop = cover(crop, region, landmarks, self._texture(rng), rng)
             hidden = [region == "eyes", region == "mouth"]
-        elif kind < 0.45:
+        elif kind < 0.38:
             crop = cover(crop, "neither", landmarks, self._texture(rng), rng)
         if rng.random() < 0.7:
             crop = relight(crop, rng)
-        if kind > 0.85:  # the eyes alone are far harder to learn than the mouth alone
+        if kind > 0.72:  # the eyes alone are far harder to learn than the mouth alone
             return standardise(crop, REGION_ROWS["eyes" if kind < 0.95 else "mouth"]), [np.nan] * 2
         return standardise(crop), hidden
 
@@ -93,13 +93,12 @@ class Samples:
 
 def model_file(network: ConvStack, samples: Samples) -> bytes:
     tensors = quantise(network, samples.batch(np.random.default_rng(0), 2000)[0], "network")
-    unit = tensors.pop("network.unit")
+    unit, middle = tensors.pop("network.unit"), TEMPLATE.mean(0)
     tensors |= {
         "kind": "network",
         "labels": "\n".join(LABELS),
         "crop.side": CROP_SIDE,
-        "crop.zoom": ZOOM,
-        "crop.landmarks": TEMPLATE / CROP_SIDE,
+        "crop.landmarks": ((TEMPLATE - middle) * ZOOM + middle) / CROP_SIDE,
         "embedding.scale": np.tile(unit, network.layers[-1].kernel ** 2),
     }
     return fercore.pack_model(calibrated(tensors))

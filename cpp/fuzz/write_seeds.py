@@ -39,11 +39,7 @@ def taught(count, **settings):
     }
 
 
-FACE = {
-    "labels": "a\nb",
-    "crop.zoom": 1.1,
-    "crop.landmarks": [0.3, 0.4, 0.7, 0.4, 0.5, 0.6, 0.35, 0.75, 0.65, 0.75],
-}
+FACE = {"labels": "a\nb", "crop.landmarks": [0.3, 0.4, 0.7, 0.4, 0.5, 0.6, 0.35, 0.75, 0.65, 0.75]}
 EXPRESSION = {
     **FACE,
     "kind": "network",

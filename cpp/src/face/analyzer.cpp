@@ -26,11 +26,11 @@ class ThreadSearch {
 
 bool within_reach(float coordinate) { return std::abs(coordinate) <= 16.f * kMaxImageSide; }
 
-const Landmarks& checked(const Landmarks& landmarks) {
+Window checked_frame(const Model& model, const Landmarks& landmarks) {
   for (Point point : landmarks)
     require(within_reach(point.x) && within_reach(point.y),
             "landmarks must be finite, and near the image");
-  return landmarks;
+  return model.reader().frame(landmarks);
 }
 
 const NetworkReader& network_of(const Model& model) {
@@ -91,13 +91,13 @@ std::vector<std::uint8_t> Analyzer::align(const ImageView& image,
   std::vector<std::uint8_t> crops(faces.size() * kCropBytes);
   ColourCropper cropper;
   for (std::size_t i = 0; i < faces.size(); ++i)
-    cropper.crop(source, model_.reader().frame(checked(faces[i])), kAlignedSide,
+    cropper.crop(source, checked_frame(model_, faces[i]), kAlignedSide,
                  crops.data() + i * kCropBytes);
   return crops;
 }
 
 std::array<float, 6> Analyzer::crop_to_image(const Landmarks& face) const {
-  const Window window = model_.reader().frame(checked(face));
+  const Window window = checked_frame(model_, face);
   const Point corner = window.at(-0.5f, -0.5f);
   return {window.across.x, window.down.x, corner.x, window.across.y, window.down.y, corner.y};
 }
@@ -120,8 +120,8 @@ std::vector<RegionScores> Analyzer::regions(const ImageView& image,
   ThreadSearch search(*this, image);
   std::vector<RegionScores> results;
   for (const Landmarks& landmarks : faces)
-    results.push_back(network.regions(search->pyramid(), network.close_up(checked(landmarks)),
-                                      search->scratch()));
+    results.push_back(
+        network.regions(search->pyramid(), checked_frame(model_, landmarks), search->scratch()));
   return results;
 }
 

@@ -23,7 +23,7 @@ double face_height(const Landmarks& points) {
 
 }  // namespace
 
-Reader::Reader(const Fields& fields) : zoom_(fields.number("crop.zoom", 1, 2)) {
+Reader::Reader(const Fields& fields) {
   for (std::string_view rest = fields.text("labels"); !rest.empty();) {
     const std::string label(rest.substr(0, rest.find('\n')));
     rest.remove_prefix(std::min(rest.size(), label.size() + 1));
@@ -57,14 +57,6 @@ Window Reader::frame(const Landmarks& landmarks) const {
   const Complex centre = middle - across * template_middle;
   const auto x = float(across.real()), y = float(across.imag());
   return {{float(centre.real()), float(centre.imag())}, {x, y}, {-y, x}};
-}
-
-Window Reader::close_up(const Landmarks& landmarks) const {
-  const Window wide = frame(landmarks);
-  const Complex shift = centroid(template_) * (1.0 - 1 / zoom_);
-  return {wide.at(float(shift.real()), float(shift.imag())),
-          {wide.across.x / zoom_, wide.across.y / zoom_},
-          {wide.down.x / zoom_, wide.down.y / zoom_}};
 }
 
 Landmarks Reader::landmarks(const Window& window) const {

@@ -20,9 +20,6 @@ class Reader {
   // The window that puts these landmarks nearest to where the model expects them.
   Window frame(const Landmarks& landmarks) const;
 
-  // That window, closed in on the landmarks as far as the model reads a found face best.
-  Window close_up(const Landmarks& landmarks) const;
-
   // Where the model expects the landmarks of a face that `window` frames.
   Landmarks landmarks(const Window& window) const;
 
@@ -37,7 +34,6 @@ class Reader {
                      Face& face) const = 0;
 
   std::vector<std::string> labels_;
-  float zoom_;
   Landmarks template_;  // in crop coordinates from -0.5 to 0.5
 };
 

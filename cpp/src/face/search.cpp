@@ -180,7 +180,7 @@ void Search::read(std::vector<Face>& faces) {
     face.box = clipped(found.box(), pyramid_.source().image());
     face.landmarks = found.landmarks;
     face.detection_score = logistic(found.logit);
-    reader.read(pyramid_, reader.close_up(face.landmarks), scratch(worker), face);
+    reader.read(pyramid_, reader.frame(face.landmarks), scratch(worker), face);
   });
 }
 

@@ -3,7 +3,7 @@
 namespace fercore {
 namespace {
 
-constexpr int kReach = 7, kHalfThickness = 4;
+constexpr int kReach = 8, kHalfThickness = 4;
 constexpr float kStepCost = 10, kFaintest = 6;
 
 }  // namespace
@@ -18,7 +18,7 @@ Patch mark_eyebrow(const Channels& face, const Patch& area, Segmentation how) {
   // Lashes below and hair above are darker than many a brow, so both ends of the area count less.
   const Patch dark = darkness(face.red, area, kReach);
   const auto gain = area.map([&](int x, int y) {
-    const float likely = std::min({float(area.y1 - y) / 8, float(y - area.y0 + 6) / 20, 1.f});
+    const float likely = std::min({float(area.y1 - y) / 9, float(y - area.y0 + 7) / 22, 1.f});
     return likely * float(dark.nearest(x, y - 1) + dark.at(x, y) + dark.nearest(x, y + 1)) / 3;
   });
   const std::vector<int> path = best_path(gain, kStepCost);

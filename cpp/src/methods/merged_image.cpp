@@ -11,7 +11,7 @@ namespace {
 struct Strip {
   double left, right, top, bottom;
 };
-constexpr Strip kEyes{0.14, 0.86, 0.14, 0.50}, kMouth{0.22, 0.78, 0.58, 0.96};
+constexpr Strip kEyes{0.10, 0.90, 0.09, 0.49}, kMouth{0.19, 0.81, 0.58, 1.0};
 
 void pick_strip(const RowReader& source, const Strip& strip, int width, int height, u8* row,
                 u8* out) {

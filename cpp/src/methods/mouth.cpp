@@ -7,8 +7,8 @@ namespace {
 
 constexpr float kStepCost = 14, kFaintest = 10;
 constexpr float kCornerShare = 0.55f, kOpeningShare = 0.78f;  // of the mouth's own darkness
-constexpr int kReach = 14;
-constexpr int kNarrowest = 9;  // from the middle to a corner
+constexpr int kReach = 16;
+constexpr int kNarrowest = 10;  // from the middle to a corner
 
 // Parabolas through the mouth's corners. One's height is how far its middle lies below them.
 struct Arcs {
@@ -38,7 +38,7 @@ float bell(float offset, float width) {
 // The corners are where the dark line between the lips fades. False if there is no such line.
 bool find_corners(const Patch& dark, Arcs& arcs) {
   const auto gain = dark.map([&](int x, int y) {
-    return float(dark.at(x, y)) * std::min({float(y - dark.y0) / 14, float(dark.y1 - y) / 24, 1.f});
+    return float(dark.at(x, y)) * std::min({float(y - dark.y0) / 16, float(dark.y1 - y) / 24, 1.f});
   });
   const std::vector<int> path = best_path(gain, kStepCost);
   const int middle = dark.width() / 2;
@@ -61,11 +61,11 @@ bool find_corners(const Patch& dark, Arcs& arcs) {
 
 // The heights of the highest and the lowest dark arc: the lips' inner edges.
 std::array<float, 2> find_opening(const Patch& dark, const Arcs& arcs) {
-  constexpr int kHighest = -10, kLowest = 22;
+  constexpr int kHighest = -11, kLowest = 25;
   float depths[kLowest - kHighest], deepest = 0;
   for (int height = kHighest; height < kLowest; ++height) {
     // The shadows under the nose and the lower lip are dark arcs too, but further out.
-    const float likely = bell(float(height) - 1, height < 0 ? 12 : 14);
+    const float likely = bell(float(height) - 1, height < 0 ? 13 : 16);
     deepest =
         std::max(deepest, depths[height - kHighest] = likely * arcs.along(dark, float(height)));
   }
@@ -79,7 +79,7 @@ std::array<float, 2> find_opening(const Patch& dark, const Arcs& arcs) {
 // The height of the strongest edge about a lip's `thickness` beyond its `inner` edge.
 float outer_edge(const PatchOf<float>& edges, const Arcs& arcs, float inner, float thickness) {
   float best = 0, best_height = inner + thickness;
-  for (float offset = -3.5f; offset <= 8; offset += 0.5f) {
+  for (float offset = -3.5f; offset <= 9; offset += 0.5f) {
     const float height = inner + thickness + std::copysign(1.f, thickness) * offset;
     const float strength = arcs.along(edges, height) * bell(offset, offset < 0 ? 2 : 5);
     if (strength > best) best = strength, best_height = height;
@@ -116,8 +116,8 @@ Patch mark_mouth(const Channels& face, const Patch& area, Segmentation how) {
   const auto into_lip = area.map([&](int x, int y) { return reddening(x, y) - green.at(x, y); });
   const auto out_of_lip =
       area.map([&](int x, int y) { return std::abs(green.at(x, y)) / 2 - reddening(x, y); });
-  const float upper = outer_edge(into_lip, arcs, top, -5),
-              lower = outer_edge(out_of_lip, arcs, bottom, 7);
+  const float upper = outer_edge(into_lip, arcs, top, -5.5f),
+              lower = outer_edge(out_of_lip, arcs, bottom, 8);
   return area.map([&](int x, int y) {
     const bool inside = x >= arcs.left && x<arcs.right&& float(y + 1)> arcs.y(x, upper) + 0.25f &&
                         float(y) < arcs.y(x, lower) - 0.25f;

@@ -36,10 +36,8 @@ struct Channels {
 };
 
 // The geometric mask: where each part can be, whatever the expression.
-inline Patch eyebrow_area(bool left) {
-  return left ? Patch{26, 16, 57, 47} : Patch{71, 16, 102, 47};
-}
-inline Patch mouth_area() { return {32, 78, 96, 126}; }
+inline Patch eyebrow_area(bool left) { return left ? Patch{21, 9, 56, 44} : Patch{72, 9, 107, 44}; }
+inline Patch mouth_area() { return {28, 78, 100, 128}; }
 
 // Each marks its part, perhaps among other things, and nothing where it has no contrast to go by.
 Patch mark_eyebrow(const Channels& face, const Patch& area, Segmentation how);

@@ -82,7 +82,7 @@ class RelativeSubImages(CropFeatures):
         pairs: str = "adjacent",
         standardise: bool = True,
         channels: int = 1,
-        margin: float = 0.125,
+        margin: float = 0.08,
         threads: int = 1,
     ) -> None:
         self.grid, self.pairs, self.standardise = grid, pairs, standardise

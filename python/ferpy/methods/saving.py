@@ -36,7 +36,6 @@ def save_model(pipeline: Pipeline, path: str | os.PathLike[str]) -> None:
         "kind": "taught",
         "labels": "\n".join(labels),
         "crop.side": fercore.ALIGNED_SIDE,
-        "crop.zoom": 1.0,
         "crop.landmarks": fercore.unpack_model(fercore.builtin_model_file())["crop.landmarks"],
         **{f"features.{name}": value for name, value in features.settings().items()},
         **_scaling(middle, mlp.fill_),
