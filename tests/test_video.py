@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image, ImageGrab
 
+from ferpy.camera import Camera, CameraPicture
 from tests import support
 from tests.support import run, scene, write_video
 
@@ -82,6 +84,34 @@ def test_what_is_no_video_is_named(analyzer, tmp_path):
         analyzer.stream(tmp_path / "bad.mp4")
     with pytest.raises(FileNotFoundError):
         analyzer.stream(tmp_path / "missing.mp4")
+
+
+def test_a_playlist_cannot_reach_the_network(analyzer, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
+        playlist = tmp_path / "list.m3u8"
+        playlist.write_text(
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{url}\n#EXT-X-ENDLIST\n"
+        )
+        for source in playlist, url:
+            with pytest.raises((ValueError, OSError)):
+                list(analyzer.stream(source))
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_ctrl_c_ends_a_camera_job_and_keeps_its_recording(monkeypatch, tmp_path):
+    def interrupted(camera):
+        yield from (CameraPicture(i, i / 30, FRAMES[i]) for i in range(5))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(cv2, "VideoCapture", PretendCamera)
+    monkeypatch.setattr(Camera, "__iter__", interrupted)
+    result = run("analyze", "--camera", 0, "--annotate", tmp_path / "v.mp4")
+    assert result.status == 0 and "5 frames" in result.out
+    with av.open(tmp_path / "v.mp4") as container:
+        assert len(list(container.decode(video=0))) == 5
 
 
 def test_the_command_writes_rows_summary_video_and_timeline(clip, tmp_path):
