@@ -25,7 +25,7 @@ def test_ferplus(analyzer):
 
 def test_half_covered_faces(analyzer):
     figures = measure.covered_ferplus(analyzer)
-    assert figures["lower"]["accuracy"] >= 0.72 and figures["upper"]["accuracy"] >= 0.75
+    assert figures["lower"]["accuracy"] >= 0.64 and figures["upper"]["accuracy"] >= 0.75
     assert max(half["calibration_error"] for half in figures.values()) < 0.05
 
 

@@ -164,7 +164,6 @@ def compare(
 
     with progress() as show:
         results = evaluation.evaluate(corpus, pairs, folds, by_person, seed, show)
-    print(json.dumps(results, indent=2) if kind is Format.json else reports.as_table(results))
     if json_file:
         with replacing(json_file) as draft:
             draft.write_text(json.dumps(results, indent=2) + "\n")
@@ -173,6 +172,7 @@ def compare(
             draft.write_text(
                 reports.as_html(results, f"ferpy on {as_text(data.resolve().name)}"), "utf-8"
             )
+    print(json.dumps(results, indent=2) if kind is Format.json else reports.as_table(results))
 
 
 def stages(
