@@ -40,10 +40,10 @@ def annotate(image: ImageSource, faces: Faces, order: str = "bgr") -> np.ndarray
 def _draw(canvas: np.ndarray, face: Face, colour: tuple[int, ...]) -> None:
     x0, y0, x1, y1 = map(round, face.box)
     scale = max(0.36, min((x1 - x0) / 260, max(canvas.shape) / 900))
-    line = max(1, round(2 * scale))
+    line = max(1, round(3 * scale))
     cv2.rectangle(canvas, (x0, y0), (x1, y1), colour, line, cv2.LINE_AA)
     for x, y in face.landmarks.round().astype(int).tolist() if x1 - x0 > 60 else ():
-        cv2.circle(canvas, (x, y), line + 1, colour, -1, cv2.LINE_AA)
+        cv2.circle(canvas, (x, y), line + 2, colour, -1, cv2.LINE_AA)
 
     text = f"{face.expression} {face.confidence:.0%}"
     if face.track_id is not None:
