@@ -14,6 +14,7 @@ from PIL import Image
 
 import fercore
 import ferpy
+from ferpy.images import read_image
 from tests.support import PORTRAIT
 
 
@@ -77,9 +78,7 @@ def test_paths_bytes_and_pil_images(clean, tmp_path):
     odd_name = tmp_path / os.fsdecode(b"-\xff \n*\xe5\x86\x99.txt")
     odd_name.write_bytes(PORTRAIT.read_bytes())
     for source in PORTRAIT, str(odd_name), PORTRAIT.read_bytes(), bytearray(PORTRAIT.read_bytes()):
-        faces = ferpy.analyze(source)
-        assert_allclose(faces.boxes, clean.boxes, atol=1)
-        assert_allclose(faces.scores, clean.scores, atol=0.04)
+        assert_alike(ferpy.analyze(source), clean)
     assert_alike(ferpy.analyze(Image.open(PORTRAIT)), clean)
 
 
@@ -212,6 +211,14 @@ def test_the_pixel_limit_is_read_from_the_header():
     with pytest.raises(ValueError, match="truncated"):  # a phone's 200 megapixels get decoded
         ferpy.analyze(png_header(16320, 12240))
     assert pillows_limit == Image.MAX_IMAGE_PIXELS
+
+
+def test_a_jpeg_with_clipped_colours_gives_the_luma_of_its_array():
+    jpeg = encoded(
+        Image.fromarray(np.random.default_rng(0).choice(np.uint8([0, 255]), (300, 300, 3))), "JPEG"
+    )
+    expected = cv2.cvtColor(read_image(jpeg)[0], cv2.COLOR_RGB2GRAY)
+    assert_array_equal(read_image(jpeg, colour=False)[0], expected)
 
 
 def test_the_callers_image_is_left_alone():

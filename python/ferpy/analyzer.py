@@ -91,10 +91,8 @@ class Analyzer:
         self, image: ImageSource, order: str = "bgr", *, boxes: ArrayLike | None = None
     ) -> np.ndarray:
         """Upright (n, 128, 128, 3) uint8 BGR crops, in the order of `analyze`."""
-        # Decoded as `analyze` does it, so that a borderline face is in both results or neither.
-        landmarks = self.analyze(image, order, boxes=boxes).landmarks
         pixels, order = read_image(image, order)
-        return self.core.align(pixels, landmarks, order)
+        return self.core.align(pixels, self.analyze(pixels, order, boxes=boxes).landmarks, order)
 
     def crop_to_image(self, faces: Faces) -> np.ndarray:
         """(n, 2, 3) matrices from each aligned crop, 0 to 1 across it, to the image's pixels."""

@@ -22,6 +22,8 @@ ImageSource: TypeAlias = (
 )
 
 _ORIENTATION_TAG = 0x0112
+# The core's weights. A JPEG's own luma would be quicker still, but differs where colours clip.
+_LUMA = (9798 / 2**15, 19235 / 2**15, 3735 / 2**15, 0)
 
 
 def read_image(
@@ -29,7 +31,8 @@ def read_image(
 ) -> tuple[np.ndarray, str]:
     """The pixels of `source` and their channel order. An array is returned as it is, with `order`.
 
-    Without `colour`, a JPEG's colour is not decoded, which takes half the time.
+    Without `colour`, an RGB picture comes as the very luma that the core would make of it, which
+    is far quicker to get out of Pillow.
     """
     if isinstance(source, np.ndarray):
         return source, order
@@ -44,7 +47,7 @@ def read_image(
     if isinstance(source, Image):
         with _reading(getattr(source, "filename", "") or "the PIL image"):
             _check_size(source)
-            return _pixels(source), "rgb"
+            return _pixels(source, colour), "rgb"
     kind = type(source).__name__
     raise TypeError(f"an image must be a path, bytes, a PIL image or a NumPy array, not {kind}")
 
@@ -67,9 +70,7 @@ def _decode(file: io.BufferedIOBase, name: str, colour: bool) -> np.ndarray:
             and ";16" in str(image.tile)
         ):
             return _decode_deep_colour(file)
-        if not colour:
-            image.draft("L", None)
-        return _pixels(image)
+        return _pixels(image, colour)
 
 
 def _decode_deep_colour(file: io.BufferedIOBase) -> np.ndarray:
@@ -90,7 +91,7 @@ def _check_size(image: Image) -> None:
         raise ValueError(f"{width}x{height} is {_PAST_THE_LIMIT}")
 
 
-def _pixels(image: Image) -> np.ndarray:
+def _pixels(image: Image, colour: bool) -> np.ndarray:
     image.load()
     if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
         from PIL import ImageOps
@@ -100,7 +101,7 @@ def _pixels(image: Image) -> np.ndarray:
         return _from_32_bits(np.asarray(image))
     if image.mode not in ("L", "RGB", "RGBA") and not image.mode.startswith("I;16"):
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    return np.asarray(image)
+    return np.asarray(image.convert("L", _LUMA) if image.mode == "RGB" and not colour else image)
 
 
 def _from_32_bits(pixels: np.ndarray) -> np.ndarray:
