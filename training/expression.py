@@ -16,6 +16,7 @@ from training.real_masks import RealMasks
 
 BATCH = 121
 ZOOM = 1.12  # found faces are framed this much closer than FER+'s; chosen on validation data
+OLDER_LABEL_SHARE = 0.3
 HALF = CROP_SIDE // 2
 REGION_ROWS = {"eyes": slice(0, HALF), "mouth": slice(HALF, None)}
 
@@ -35,6 +36,16 @@ class Samples:
         scenes = load_scenes("train")
         self.backgrounds = [scene.gray for scene in scenes if not len(scene.boxes)]
         self.masks = RealMasks(scenes)
+        self._weigh()
+
+    def blend_in_older_labels(self) -> None:
+        """FER2013's labels are noisier than the votes, but name faint expressions that the voters
+        call neutral, which helps on posed faces."""
+        older = np.eye(len(LABELS), dtype=np.float32)[self.faces.older_labels]
+        self.faces.shares += OLDER_LABEL_SHARE * (older - self.faces.shares)
+        self._weigh()
+
+    def _weigh(self) -> None:
         # Rare expressions are drawn more often; the calibration settles the final prior.
         weights = self.faces.shares @ self.faces.shares.mean(0) ** -0.4
         self.chances = weights.astype(float) / weights.astype(float).sum()
@@ -105,7 +116,7 @@ def model_file(network: ConvStack, samples: Samples) -> bytes:
 
 
 def main() -> None:
-    arguments = recipe_arguments(__doc__, steps=21000)
+    arguments = recipe_arguments(__doc__, steps=21000, blended_steps=2000)
     samples, validation = Samples(), load_ferplus("PublicTest")
     levels = np.array([standardise(crop) for crop in validation.crops])
     eyes = np.array([standardise(crop, REGION_ROWS["eyes"]) for crop in validation.crops])
@@ -119,7 +130,10 @@ def main() -> None:
         return f"validation accuracy {right.mean():.4f} mean recall {recall:.4f} eyes {by_eyes:.4f}"
 
     checkpoint = arguments.runs / "expression.pt"
-    network = fit(expression_network(), samples.loss, arguments.steps, checkpoint, report)
+    fit(expression_network(), samples.loss, arguments.steps, checkpoint, report)
+    samples.blend_in_older_labels()
+    steps = arguments.steps + arguments.blended_steps
+    network = fit(expression_network(), samples.loss, steps, checkpoint, report)
     (arguments.output / "expression.fer").write_bytes(model_file(network, samples))
 
 
