@@ -13,7 +13,8 @@ class TaughtReader final : public Reader {
  public:
   explicit TaughtReader(const Fields& fields);
 
-  bool uses_colour() const override { return contours_ || (rsb_ && rsb_->channels == 3); }
+  // Even gray features are taken from a colour crop, which rounds differently from a gray one.
+  bool uses_colour() const override { return true; }
 
  private:
   void score(const Pyramid& image, const Window& window, Scratch& scratch,
