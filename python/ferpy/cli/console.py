@@ -2,14 +2,11 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ferpy.files import one_line
-
-Progress = Callable[
-    [str, int, int | None], None
-]  # what is being done, how many so far, of how many
+from ferpy.progress import Progress
 
 _QUIET_SECONDS = 10
 

@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,9 +18,9 @@ from ferpy.data.action_units import read_action_units
 from ferpy.data.dataset import Dataset, Sample
 from ferpy.files import describe
 from ferpy.images import read_image
+from ferpy.progress import Progress
 from ferpy.study.catalogue import METHODS, UNITS
 
-Progress = Callable[[str, int, int | None], None]
 _CROPS_AT_ONCE = 64
 
 

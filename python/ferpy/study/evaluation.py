@@ -15,8 +15,9 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 
 from ferpy.methods.voting import RegionVotingClassifier
+from ferpy.progress import Progress
 from ferpy.study.catalogue import learner
-from ferpy.study.corpus import Corpus, Progress
+from ferpy.study.corpus import Corpus
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
