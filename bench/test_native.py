@@ -60,10 +60,11 @@ def test_a_long_run(native, request):
 def test_convolutions(native):
     rates = native("convolutions")
     peak = rates.pop("peak")
-    for name, rate in rates.items():
+    for name, (rate, with_padding) in rates.items():
         record(
-            f"C++: {name} network",
-            f"{rate:.0f} of {peak:.0f} GMAC/s: {rate / peak:.0%}",
+            f"C++: convolutions of the {name}",
+            f"{rate:.0f} of {peak:.0f} GMAC/s: {rate / peak:.0%}; "
+            f"{with_padding / peak:.0%} counting padding",
             "target 75%",
             rate >= 0.75 * peak,
         )

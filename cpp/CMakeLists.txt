@@ -30,6 +30,9 @@ endfunction()
 
 set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vnni)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND avx2_flags -fno-tree-ter)  # keeps the convolution's order, which fits 16 registers
+endif()
 set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)  # that pass spills the tile
 set(neon_dot_flags ${neon_flags} -march=armv8.2-a+dotprod)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")

@@ -93,15 +93,19 @@ double best_rate(const Work& work) {
   return best;
 }
 
-double network_rate(std::string_view file, const char* name, int width, int height) {
+// Prints the rate of products with real inputs, then by the usual count, which includes padding.
+void print_rates(std::string_view file, const char* name, int width, int height) {
   const std::vector<Tensor> tensors = unpack_tensors(file);
   const Network network(Fields(tensors).group(name), 48);
+  const auto real = double(network.multiply_adds(width, height));
   Network::Scratch scratch;
-  return best_rate([&] {
+  const double rate = best_rate([&] {
     network.run(width, height, {0, network.output_length(height)}, scratch,
                 [&](int y, u8* row) { std::fill_n(row, width, u8(y % 128)); });
-    return double(network.multiply_adds(width, height));
+    return real;
   });
+  std::printf(R"(, "%s": [%.1f, %.1f])", name, rate,
+              rate / real * double(network.multiply_adds(width, height, true)));
 }
 
 }  // namespace
@@ -126,11 +130,11 @@ int main(int count, char** arguments) {
       return tracker.update(frame, time).size();
     });
   }
-  if (mode == "convolutions")
-    std::printf(R"({"peak": %.1f, "expression": %.1f, "proposer": %.1f, "refiner": %.1f})"
-                "\n",
-                best_rate([] { return peak_multiply_adds(50000); }),
-                network_rate(builtin_model_file(), "network", 48, 48),
-                network_rate(builtin_detector_file(), "proposer", 320, 240),
-                network_rate(builtin_detector_file(), "refiner", 48, 48));
+  if (mode == "convolutions") {
+    std::printf(R"({"peak": %.1f)", best_rate([] { return peak_multiply_adds(50000); }));
+    print_rates(builtin_model_file(), "network", 48, 48);
+    print_rates(builtin_detector_file(), "proposer", 320, 240);
+    print_rates(builtin_detector_file(), "refiner", 48, 48);
+    std::puts("}");
+  }
 }

@@ -81,15 +81,15 @@ void set_layer(EditableModel& model, int index, std::uint32_t inputs, std::uint3
 }  // namespace
 
 TEST(random_networks_match_the_reference) {
-  for (int round = 0; round < 24; ++round) {
+  for (int round = 0; round < 40; ++round) {
     EditableModel model;
     const auto weight = [] { return random_between(-16, 16); };
     const int first = 16 * random_between(1, 7), second = 16 * random_between(1, 3);
     set_layer(model, 0, 1, first, 4 * random_between(1, 2), random_between(2, 4), weight);
-    set_layer(model, 1, first, second, random_between(2, 3), random_between(1, 2), weight);
+    set_layer(model, 1, first, second, random_between(2, 5), random_between(1, 2), weight);
     set_layer(model, 2, second, random_between(1, 40), 1, 1, weight);
     model.set("layers", std::vector{3});
-    const int width = random_between(16, 31), height = random_between(16, 25);
+    const int width = random_between(24, 39), height = random_between(24, 29);
     check_against_reference(Fields(model.tensors), width, height,
                             random_bytes(width * height, 127));
   }

@@ -62,6 +62,19 @@ Network::Layer::Layer(const Fields& fields, int input_channels, bool last)
       std::memcpy(packed + at * kBlockChannels, filter + at, kGroupBytes);
   }
   fields.check(fits, "weights", "could overflow a 16-bit sum; export it with the training recipes");
+
+  const int row_bytes = kernel * inputs;
+  for (int columns_past = 0; columns_past <= padding; ++columns_past)
+    for (int at = 0; at + kChainBytes <= window; at += kChainBytes) {
+      const int first = at % row_bytes, end = first + kChainBytes;
+      const bool left = end <= padding * inputs;
+      const bool right = end <= row_bytes && first >= row_bytes - columns_past * inputs;
+      blank_chains.push_back(left ? kLeftEdge : right ? kRightEdge : 0);
+    }
+}
+
+int Network::Layer::overhang(int length) const {
+  return std::max((output_length(length) - 1) * stride + kernel - padding - length, 0);
 }
 
 int Network::Layer::output_length(int length) const {
@@ -99,15 +112,15 @@ int Network::stride() const {
 
 int Network::last_hidden_size() const { return layers_.back().groups() * kGroupBytes; }
 
-std::int64_t Network::multiply_adds(int width, int height) const {
+std::int64_t Network::multiply_adds(int width, int height, bool with_padding) const {
   std::int64_t total = 0;
   for (const Layer& layer : layers_) {
-    const int rows = layer.output_length(height);
-    const int below =
-        std::max((rows - 1) * layer.stride + layer.kernel - layer.padding - height, 0);
-    width = layer.output_length(width), height = rows;
-    total += std::int64_t{width} * (rows * layer.kernel - layer.padding - below) * layer.kernel *
-             layer.inputs * layer.channels;
+    const auto taps = [&](int length) {
+      const int blank = with_padding ? 0 : layer.padding + layer.overhang(length);
+      return std::int64_t{layer.output_length(length)} * layer.kernel - blank;
+    };
+    total += taps(width) * taps(height) * layer.inputs * layer.channels;
+    width = layer.output_length(width), height = layer.output_length(height);
   }
   return total;
 }
@@ -168,13 +181,15 @@ Network::Outputs Network::execute(const Plan& plan, Scratch& scratch) const {
         offsets[y * row_groups + x] = std::int32_t(y * in.row_step()) + x * kGroupBytes;
     const int blank_above = (in.real.first - in.needed.first) * row_groups,
               blank_below = (in.needed.end - in.real.end) * row_groups;
+    const u8* blank_chains =
+        layer.blank_chains.data() + layer.overhang(in.width) * (layer.groups() / kChainGroups);
     out.clear_border();
-    simd::kernels().convolve({in.data, layer.stride * layer.inputs, layer.stride * in.row_step(),
-                              offsets, layer.groups(), blank_above / kChainGroups * kChainGroups,
-                              layer.groups() - blank_below / 4 * 4, layer.weights.data(),
-                              layer.bias.data(), layer.scale.data(), out.channels, out.width,
-                              out.real.size(), last ? nullptr : out.row(out.real.first),
-                              out.row_step(), last ? values : nullptr});
+    simd::kernels().convolve(
+        {in.data, layer.stride * layer.inputs, layer.stride * in.row_step(), offsets,
+         layer.groups(), blank_above / kChainGroups * kChainGroups,
+         layer.groups() - blank_below / 4 * 4, blank_chains, layer.weights.data(),
+         layer.bias.data(), layer.scale.data(), out.channels, out.width, out.real.size(),
+         last ? nullptr : out.row(out.real.first), out.row_step(), last ? values : nullptr});
   }
   return {values, plan[count].width, plan[count].channels, plan[count - 1].data};
 }

@@ -40,7 +40,7 @@ class Network {
   int output_channels() const { return layers_.back().channels; }
   int stride() const;
   int last_hidden_size() const;  // one output's window on the last hidden layer
-  std::int64_t multiply_adds(int width, int height) const;  // not counting rows of padding
+  std::int64_t multiply_adds(int width, int height, bool with_padding = false) const;
 
   // Computes `rows` of the output, which must exist. fill(y, levels) writes input row y.
   template <class Fill>
@@ -63,10 +63,12 @@ class Network {
     AlignedVector<std::int8_t> weights;
     std::vector<std::int32_t> bias;
     std::vector<float> scale;
+    std::vector<u8> blank_chains;  // a table for each overhang of the last column
 
     Layer(const Fields& fields, int input_channels, bool last);
     int groups() const { return kernel * kernel * inputs / kGroupBytes; }
     int output_length(int length) const;
+    int overhang(int length) const;  // how far the last window reaches into the padding
   };
 
   // A layer's input: the rows that it needs, within a border of zeros.

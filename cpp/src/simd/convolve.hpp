@@ -6,51 +6,68 @@
 namespace fercore::simd {
 namespace {
 
+constexpr int kGroupStep = kBlockChannels * kGroupBytes;  // between a block's weights
+
 template <int Pixels, int Vectors>
 struct Tile {
-  const u8* windows[Pixels];
-  const std::int8_t* weights;
-  std::ptrdiff_t block_step;
-  int first_group, end_group;
+  using Sums = I32[Pixels][Vectors];
 
-  template <class Sum>
-  FERCORE_INLINE void add_group(Sum (&sums)[Pixels][Vectors], int group,
-                                std::ptrdiff_t offset) const {
+  const u8* windows[Pixels];
+  std::ptrdiff_t block_step;
+  const std::int8_t* weights;        // of the next group
+  const std::int32_t *offset, *end;  // of the groups that are left
+
+  // Adds the group that is `ahead` of the next, for the pixels from First to End.
+  template <int First, int End, class Sum>
+  FERCORE_INLINE void add_group(Sum (&sums)[Pixels][Vectors], int ahead) const {
     I32 filters[Vectors];
     FERCORE_UNROLL
     for (int v = 0; v < Vectors; ++v)
-      filters[v] = load<I32>(weights + std::ptrdiff_t{group} * kBlockChannels * kGroupBytes +
-                             v / kBlockVectors * block_step + v % kBlockVectors * kVectorBytes);
+      filters[v] = load<I32>(weights + ahead * kGroupStep + v / kBlockVectors * block_step +
+                             v % kBlockVectors * kVectorBytes);
     FERCORE_UNROLL
-    for (int p = 0; p < Pixels; ++p) {
-      const I32 levels = I32{} + load<std::int32_t>(windows[p] + offset);
+    for (int p = First; p < End; ++p) {
+      const I32 levels = I32{} + load<std::int32_t>(windows[p] + offset[ahead]);
       FERCORE_UNROLL
       for (int v = 0; v < Vectors; ++v) sums[p][v] = dot(sums[p][v], levels, filters[v]);
     }
   }
 
+  template <int Groups, int First = 0, int End = Pixels>
+  FERCORE_INLINE void add_chain(Sums& sums) {
+    Partial chain[Pixels][Vectors] = {};
+    FERCORE_UNROLL
+    for (int i = 0; i < Groups; ++i) add_group<First, End>(chain, i);
+    FERCORE_UNROLL
+    for (int p = First; p < End; ++p) {
+      FERCORE_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[p][v] += widen(chain[p][v]);
+    }
+    offset += Groups, weights += Groups * kGroupStep;
+  }
+
   // Where the dot product adds into 32 bits.
-  FERCORE_INLINE void add_all(I32 (&sums)[Pixels][Vectors], const Convolution& job, I32*) const {
-    for (int group = first_group; group < end_group; ++group)
-      add_group(sums, group, job.group_offsets[group]);
+  FERCORE_INLINE void add_all(Sums& sums, const u8*, int, I32*) {
+    for (; offset < end; ++offset, weights += kGroupStep) add_group<0, Pixels>(sums, 0);
   }
 
   // Where it adds into 16 bits, which the model's weights keep from overflowing along a chain.
   template <class Narrow>
-  FERCORE_INLINE void add_all(I32 (&sums)[Pixels][Vectors], const Convolution& job, Narrow*) const {
-    for (int first = first_group; first < end_group; first += kChainGroups) {
-      Narrow chain[Pixels][Vectors] = {};
-      FERCORE_UNROLL
-      for (int i = 0; i < kChainGroups; ++i) {
-        if (i == kChainGroups / 2 && first + i == end_group) break;  // groups come in fours
-        add_group(chain, first + i, job.group_offsets[first + i]);
-      }
-      FERCORE_UNROLL
-      for (int p = 0; p < Pixels; ++p) {
-        FERCORE_UNROLL
-        for (int v = 0; v < Vectors; ++v) sums[p][v] += widen(chain[p][v]);
-      }
+  FERCORE_INLINE void add_all(Sums& sums, const u8* blank_for, int edges, Narrow*) {
+    constexpr int kHalf = kChainGroups / 2;
+    // A lone chain's sums never have to leave the registers.
+    if (end - offset == kChainGroups) return add_chain<kChainGroups>(sums);
+    if (end - offset == kHalf) return add_chain<kHalf>(sums);
+    while (end - offset >= kChainGroups) {
+      const int blank = *blank_for++ & edges;
+      if (blank == kLeftEdge)
+        add_chain<kChainGroups, 1, Pixels>(sums);
+      else if (blank == kRightEdge)
+        add_chain<kChainGroups, 0, Pixels - 1>(sums);
+      else
+        add_chain<kChainGroups>(sums);
     }
+    if (offset < end) add_chain<kHalf>(sums);
   }
 };
 
@@ -73,12 +90,14 @@ struct Cursor {
 // `left` pixels remain, these included.
 template <int Pixels, int Vectors>
 FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
+  const int first = left - Pixels >= job.width * (job.height - 1) ? job.top_row_first_group : 0;
+  const int edges = (cursor.left_in_row == job.width ? kLeftEdge : 0) |
+                    (cursor.left_in_row == Pixels ? kRightEdge : 0);
   Tile<Pixels, Vectors> tile;
-  tile.block_step = std::ptrdiff_t{job.groups} * kBlockChannels * kGroupBytes;
-  tile.weights = job.weights + channel / kBlockChannels * tile.block_step;
-
-  tile.first_group = left - Pixels >= job.width * (job.height - 1) ? job.top_row_first_group : 0;
-  tile.end_group = left <= job.width ? job.bottom_row_end_group : job.groups;
+  tile.block_step = std::ptrdiff_t{job.groups} * kGroupStep;
+  tile.weights = job.weights + channel / kBlockChannels * tile.block_step + first * kGroupStep;
+  tile.offset = job.group_offsets + first;
+  tile.end = job.group_offsets + (left <= job.width ? job.bottom_row_end_group : job.groups);
   std::ptrdiff_t outputs[Pixels];
   I32 sums[Pixels][Vectors];
   FERCORE_UNROLL
@@ -88,7 +107,8 @@ FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left,
     FERCORE_UNROLL
     for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(job.bias + channel + v * kLanes);
   }
-  tile.add_all(sums, job, static_cast<Partial*>(nullptr));
+  tile.add_all(sums, job.blank_chains + unsigned(first) / kChainGroups, edges,
+               static_cast<Partial*>(nullptr));
 
   FERCORE_UNROLL
   for (int p = 0; p < Pixels; ++p) {

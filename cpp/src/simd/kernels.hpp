@@ -28,6 +28,8 @@ constexpr int kBlockChannels = 16;
 constexpr int kGroupBytes = 4;
 constexpr int kChainGroups = 8;  // groups whose products may be summed in 16 bits
 
+constexpr int kLeftEdge = 1, kRightEdge = 2;
+
 struct Convolution {
   const u8* input;  // the first pixel's window
   std::ptrdiff_t input_column_step, input_row_step;
@@ -36,6 +38,7 @@ struct Convolution {
   // In the first and the last output row, the groups beyond these hold only padding, and may be
   // passed over. The first starts a chain, and the end is a multiple of 4.
   int top_row_first_group, bottom_row_end_group;
+  const u8* blank_chains;  // for each chain, the edges of the output at which it holds only padding
   const std::int8_t* weights;  // [channels / 16][groups][16][4]
   const std::int32_t* bias;
   const float* scale;

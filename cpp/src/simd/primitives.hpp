@@ -15,7 +15,11 @@
 #include "simd/kernels.hpp"
 
 #define FERCORE_INLINE inline __attribute__((always_inline))
+#if defined(__clang__)
+#define FERCORE_UNROLL _Pragma("unroll")  // given a count, it leaves the sums in memory
+#else
 #define FERCORE_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 namespace fercore::simd {
 namespace {
