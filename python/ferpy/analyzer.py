@@ -121,7 +121,8 @@ class Analyzer:
             raise ValueError(
                 "tracking needs the built-in detector; make an Analyzer without your own"
             )
-        return Tracker(fercore.Tracker(self.core, smoothing, max_gap, max_faces), self.labels)
+        core = fercore.Tracker(self.core, smoothing, max_gap, max_faces)
+        return Tracker(core, self.labels, self.uses_colour)
 
     def stream(
         self,
@@ -143,12 +144,12 @@ class Analyzer:
 class Tracker:
     """Follows faces from frame to frame. Made by `Analyzer.tracker`."""
 
-    def __init__(self, core: fercore.Tracker, labels: tuple[str, ...]) -> None:
-        self._core, self.labels = core, labels
+    def __init__(self, core: fercore.Tracker, labels: tuple[str, ...], uses_colour: bool) -> None:
+        self._core, self.labels, self._uses_colour = core, labels, uses_colour
 
     def update(self, frame: ImageSource, seconds: float, order: str = "bgr") -> Faces:
         """The faces in `frame`, each with a `track_id`. `seconds` is its time on any clock."""
-        pixels, order = read_image(frame, order)
+        pixels, order = read_image(frame, order, self._uses_colour)
         return Faces(self._core.update(pixels, seconds, order), self.labels)
 
 

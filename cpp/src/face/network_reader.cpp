@@ -17,43 +17,66 @@ NetworkReader::NetworkReader(const Fields& fields)
   fields.check(
       network_.output_length(side_) == 1 && network_.output_channels() == int(labels().size()) + 2,
       "network", "does not give one output for each label and two for visibility");
+  if (!fields.has("eyes.layers")) return;
+  eyes_.emplace(fields.group("eyes"), side_);
+  fields.check(
+      eyes_->output_length(side_ / 2) == 1 && eyes_->output_channels() == int(labels().size()),
+      "eyes", "does not give one row of outputs for each label");
 }
 
-Network::Outputs NetworkReader::run(Region region, Scratch& scratch) const {
+const u8* NetworkReader::levels_of(Region region, Scratch& scratch) const {
   const int area = side_ * side_, half = side_ / 2 * side_;
   const int first = region == kMouth ? half : 0, end = region == kEyes ? half : area;
   u8* levels = scratch.levels.take(area);
   std::memset(levels, kLevelMiddle, area);
   simd::kernels().standardise(scratch.crop.take(area) + first, end - first, levels + first);
-  return network_.run(levels, side_, scratch.network);
+  return levels;
+}
+
+Scores NetworkReader::score_half(Region region, Scratch& scratch) const {
+  const u8* levels = levels_of(region, scratch);
+  if (region != kEyes || !eyes_)
+    return calibrated(region, network_.run(levels, side_, scratch.network).values);
+  // Half a face costs half as much, which pays for a second opinion on its mirror image.
+  float logits[kMaxLabels] = {};
+  for (const bool mirrored : {false, true}) {
+    const Network::Outputs outputs =
+        eyes_->run(side_, side_ / 2, {0, 1}, scratch.network, [&](int y, u8* row) {
+          std::memcpy(row, levels + y * side_, side_);
+          if (mirrored) std::reverse(row, row + side_);
+        });
+    for (int column = 0; column < outputs.width; ++column)
+      for (std::size_t label = 0; label < labels().size(); ++label)
+        logits[label] += outputs.at(column, 0)[label] / float(2 * outputs.width);
+  }
+  return calibrated(kEyes, logits);
 }
 
 Network::Outputs NetworkReader::look(const Pyramid& image, const Window& window, Scratch& scratch,
                                      Face& face) const {
   image.crop(window, side_, scratch.crop.take(side_ * side_));
-  const Network::Outputs outputs = run(kWhole, scratch);
+  const Network::Outputs outputs = network_.run(levels_of(kWhole, scratch), side_, scratch.network);
   face.eyes_visibility = logistic(-outputs.values[labels().size()]);
   face.mouth_visibility = logistic(-outputs.values[labels().size() + 1]);
   return outputs;
 }
 
-Scores NetworkReader::calibrated(Region region, const Network::Outputs& outputs) const {
+Scores NetworkReader::calibrated(Region region, const float* logits) const {
   Scores scores;
   scores.count = int(labels().size());
   for (int label = 0; label < scores.count; ++label)
     scores.values[label] =
-        sharpness_[region] * outputs.values[label] + offsets_[region * scores.count + label];
+        sharpness_[region] * logits[label] + offsets_[region * scores.count + label];
   softmax(scores.values.data(), scores.count);
   return scores;
 }
 
 void NetworkReader::score(const Pyramid& image, const Window& window, Scratch& scratch,
                           Face& face) const {
-  face.scores = calibrated(kWhole, look(image, window, scratch, face));
+  face.scores = calibrated(kWhole, look(image, window, scratch, face).values);
   const bool eyes = face.eyes_visibility >= 0.5f, mouth = face.mouth_visibility >= 0.5f;
   if (eyes != mouth) {
-    const Region visible = eyes ? kEyes : kMouth;
-    face.scores = calibrated(visible, run(visible, scratch));
+    face.scores = score_half(eyes ? kEyes : kMouth, scratch);
   } else if (!eyes) {
     std::fill_n(face.scores.values.begin(), face.scores.count, 1 / float(face.scores.count));
   }
@@ -63,9 +86,9 @@ RegionScores NetworkReader::regions(const Pyramid& image, const Window& window,
                                     Scratch& scratch) const {
   Face face;
   RegionScores result;
-  result.whole = calibrated(kWhole, look(image, window, scratch, face));
-  result.eyes = calibrated(kEyes, run(kEyes, scratch));
-  result.mouth = calibrated(kMouth, run(kMouth, scratch));
+  result.whole = calibrated(kWhole, look(image, window, scratch, face).values);
+  result.eyes = score_half(kEyes, scratch);
+  result.mouth = score_half(kMouth, scratch);
   result.eyes_visibility = face.eyes_visibility;
   result.mouth_visibility = face.mouth_visibility;
 

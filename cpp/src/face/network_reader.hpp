@@ -1,6 +1,8 @@
 // The expression network, which also judges whether the eyes and the mouth are covered.
 #pragma once
 
+#include <optional>
+
 #include "face/reader.hpp"
 
 namespace fercore {
@@ -28,12 +30,15 @@ class NetworkReader final : public Reader {
   Network::Outputs look(const Pyramid& image, const Window& window, Scratch& scratch,
                         Face& face) const;
 
-  // Runs one region of the crop that look() left in `scratch`.
-  Network::Outputs run(Region region, Scratch& scratch) const;
-  Scores calibrated(Region region, const Network::Outputs& outputs) const;
+  // These read one region of the crop that look() left in `scratch`.
+  const u8* levels_of(Region region, Scratch& scratch) const;
+  Scores score_half(Region region, Scratch& scratch) const;
+
+  Scores calibrated(Region region, const float* logits) const;
 
   int side_;
   Network network_;
+  std::optional<Network> eyes_;             // reads the upper half in place of network_
   std::vector<float> sharpness_, offsets_;  // per region, and per region and label
   std::vector<float> embedding_scale_;
 };

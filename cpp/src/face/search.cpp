@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "face/reader.hpp"
+#include "face/network_reader.hpp"
 #include "parallel.hpp"
 #include "probability.hpp"
 
@@ -88,7 +88,10 @@ void Search::reserve(int followed_faces) {
 
   Face face;
   finder.confirm(pyramid_, {{}, 32, 0}, false, scratch());
-  analyzer_->model().reader().read(pyramid_, Window::square({}, 32, 0), scratch(), face);
+  const Reader& reader = analyzer_->model().reader();
+  const Window anywhere = Window::square({}, 32, 0);
+  reader.read(pyramid_, anywhere, scratch(), face);
+  if (reader.network()) reader.network()->regions(pyramid_, anywhere, scratch());  // covered faces
 }
 
 bool Search::follow(const Pose& guess, bool known) {

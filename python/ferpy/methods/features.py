@@ -139,7 +139,8 @@ class Embedding(CropFeatures):
 
     def settings(self) -> dict[str, Any]:
         network = fercore.unpack_model(self._model_file())
-        return {"method": "embedding"} | {f"model.{name}": value for name, value in network.items()}
+        needed = [name for name in network if not name.startswith("eyes.")]
+        return {"method": "embedding"} | {f"model.{name}": network[name] for name in needed}
 
     def _model_file(self) -> bytes:
         return getattr(self, "model_file_", None) or self._read_model_file()
