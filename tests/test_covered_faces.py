@@ -1,9 +1,10 @@
 import cv2
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import fercore
+import ferpy
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,25 @@ def test_each_region_sees_only_its_own_pixels(analyzer, crop):
     plain, first, second = analyzer.classify_regions([crop, other_mouth, other_eyes])
     assert plain.eyes == first.eyes != second.eyes
     assert plain.mouth == second.mouth != first.mouth
+
+
+def test_the_eyes_read_the_same_in_a_mirror(analyzer, crop):
+    scores = analyzer.core.classify_regions([crop, crop[:, ::-1]])[0]
+    assert_allclose(scores[0, 0], scores[1, 0], atol=1e-5)
+
+
+def test_a_model_without_an_eyes_network_reads_them_with_its_main_one(analyzer, crop):
+    tensors = fercore.unpack_model(fercore.builtin_model_file())
+    main = {name: value for name, value in tensors.items() if not name.startswith("eyes.")}
+    (plain,) = ferpy.Analyzer(fercore.pack_model(main)).classify_regions([crop])
+    (full,) = analyzer.classify_regions([crop])
+    assert plain.mouth == full.mouth and plain.eyes != full.eyes
+
+
+def test_an_eyes_network_of_the_wrong_shape_is_refused():
+    tensors = fercore.unpack_model(fercore.builtin_model_file())
+    with pytest.raises(fercore.ModelError, match="eyes"):
+        fercore.Model(fercore.pack_model(tensors | {"eyes.layers": 8}))
 
 
 def test_the_vote_follows_the_classifiers_rule(analyzer, crop):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fercore
+from training.data import CROP_SIDE, TEMPLATE
 
 torch = pytest.importorskip("torch", reason="needs PyTorch, which only training uses")
 
@@ -32,9 +33,8 @@ def test_a_trained_network_survives_quantisation(tmp_path):
         120,
         tmp_path / "run.pt",
     )
-    tensors = fercore.unpack_model(fercore.builtin_model_file()) | quantise(
-        network, levels, "network"
-    )
+    tensors = quantise(network, levels, "network")
+    tensors |= {"kind": "network", "crop.landmarks": TEMPLATE / CROP_SIDE}
     tensors |= {"labels": "a\nb", "crop.side": 16, "embedding.scale": np.ones(512)}
     tensors |= {"calibration.sharpness": np.ones(3), "calibration.offsets": np.zeros(6)}
     scores = fercore.Analyzer(fercore.Model(fercore.pack_model(tensors))).classify_regions(crops)[

@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 
 from ferpy.data.fer2013 import EXPRESSIONS, majority
-from ferpy.data.labels import FER2013
 
 LABELS = EXPRESSIONS
 CROP_SIDE = 48
@@ -33,7 +32,6 @@ def decode_gray(encoded: bytes) -> np.ndarray:
 class FerPlus:
     crops: np.ndarray  # (n, 48, 48) uint8
     shares: np.ndarray  # (n, 8): each label's share of the votes
-    older_labels: np.ndarray  # (n,): FER2013's own, as positions in LABELS
 
     @property
     def labels(self) -> np.ndarray:
@@ -55,10 +53,8 @@ def load_ferplus(usage: str, majority_only: bool = True) -> FerPlus:
         votes[votes == 1] = 0.5  # a lone vote is often a slip
         keep &= 2 * votes[:, : len(LABELS)].sum(1) > votes.sum(1)
     votes = votes[keep, : len(LABELS)]
-    codes = "".join((folder / "fer2013_labels.txt").read_text().split())
-    older = np.array([LABELS.index(FER2013[code]) for code in codes])
     shares = (votes / votes.sum(1, keepdims=True)).astype(np.float32)
-    return FerPlus(crops[keep], shares, older[keep])
+    return FerPlus(crops[keep], shares)
 
 
 @dataclass

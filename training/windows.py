@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from training.augment import cover, relight, similarity, warp
-from training.data import TEMPLATE, Scene
+from training.data import CROP_SIDE, TEMPLATE, Scene
 
 # Photos from these sources hold the hard faces: turned, masked, in clutter.
 SOURCE_WEIGHTS = {"kaggle_mask": 2.5, "roboflow": 2.5, "osie": 2.5, "eyecrowd": 0.9}
@@ -46,6 +46,24 @@ class Photo:
     def resample(self, to_window: np.ndarray, zoom: float, side: int) -> np.ndarray:
         level = int(np.clip(np.floor(np.log2(1 / zoom / 0.75)), 0, len(self.levels) - 1))
         return warp(self.levels[level], to_window * (2**level, 2**level, 1), side)
+
+    def placed_faces(self, smallest: float) -> np.ndarray:
+        """The positions of the faces that have landmarks and are larger than `smallest`."""
+        return np.flatnonzero(~self.scene.ignored & ~np.isnan(self.rolls) & (self.sizes > smallest))
+
+    def face_crop(self, index: int, rng: np.random.Generator | None = None) -> np.ndarray:
+        """A placed face as FER+ would frame it; with `rng`, as loosely too."""
+        x, y, closer, turn = rng.normal(0, (1.8, 1.8, 0.1, 0.12)) if rng else np.zeros(4)
+        landmarks = self.scene.landmarks[index]
+        zoom = _face_height(TEMPLATE) / _face_height(landmarks) * np.exp(closer)
+        centre = landmarks.mean(0) + (CROP_SIDE / 2 - TEMPLATE.mean(0) + (x, y)) / zoom
+        mirror = rng is not None and rng.random() < 0.5
+        to_crop = similarity(centre, zoom, self.rolls[index] + turn, CROP_SIDE, mirror)
+        return self.resample(to_crop, zoom, CROP_SIDE)
+
+
+def _face_height(landmarks: np.ndarray) -> float:
+    return float(np.linalg.norm(landmarks[3:].mean(0) - landmarks[:2].mean(0)))
 
 
 def unplaced_face(crop: np.ndarray) -> Photo:

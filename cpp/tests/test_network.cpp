@@ -116,6 +116,7 @@ TEST(the_built_in_networks_match_the_reference) {
   check_against_reference(Fields(detector).group("proposer"), 61, 77, random_bytes(61 * 77, 127));
   check_against_reference(Fields(detector).group("refiner"), 48, 48, random_bytes(48 * 48, 127));
   check_against_reference(Fields(expression).group("network"), 48, 48, random_bytes(48 * 48, 127));
+  check_against_reference(Fields(expression).group("eyes"), 48, 24, random_bytes(48 * 24, 127));
 }
 
 }  // namespace fercore::testing
