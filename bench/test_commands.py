@@ -67,7 +67,9 @@ def test_1080p_video_against_decoding(race, tmp_path, grain):
         for f in inputs.moving((1920, 1080), 50)
     )
     clip = repeated(write_video(tmp_path / "short.mp4", frames), tmp_path / "clip.mp4", 20)
-    decode = f"import av; c = av.open({str(clip)!r}); c.streams.video[0].thread_count = 1"
+    decode = (
+        f"import av; c = av.open({str(clip)!r}); c.streams.video[0].codec_context.thread_count = 1"
+    )
     decode += "\nfor _ in c.decode(video=0): pass"
     name = f"1080p H.264 at {clip.stat().st_size * 8 / 40e6:.1f} Mbit/s, against decoding"
     race(

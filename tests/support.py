@@ -66,12 +66,13 @@ def write_video(path, frames, milliseconds=None, rotation=0, pixel_format="yuv42
     """H.264, at 25 frames a second unless each frame's time is given."""
     with av.open(f"file:{path}", "w", options=options or {}) as container:
         video = container.add_stream("libx264", 25, {"preset": "veryfast", "crf": "20", "g": "50"})
-        video.codec_context.time_base, video.pix_fmt = Fraction(1, 1000), pixel_format
+        encoder = video.codec_context
+        encoder.time_base, encoder.pix_fmt = Fraction(1, 1000), pixel_format
         if rotation:
             video.set_display_rotation(rotation)
         for index, bgr in enumerate(frames):
             if index == 0:
-                video.height, video.width = bgr.shape[:2]
+                encoder.height, encoder.width = bgr.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(bgr), format="bgr24")
             frame.pts = milliseconds[index] if milliseconds else 40 * index
             frame.time_base = Fraction(1, 1000)

@@ -78,6 +78,14 @@ def test_a_damaged_file_yields_what_it_can_and_says_so(analyzer, tmp_path, suffi
     assert result.status == 1 and rows[0]["expression"] and rows[-1]["error"]
 
 
+def test_tags_in_another_encoding_are_no_obstacle(analyzer, clip, tmp_path):
+    original = clip.read_bytes()
+    assert b"Lavf" in original and b"VideoHandler" in original
+    latin = original.replace(b"Lavf", b"Caf\xe9").replace(b"VideoHandler", b"Vid\xe9oHandler")
+    (tmp_path / "v.mp4").write_bytes(latin)
+    assert len(list(analyzer.stream(tmp_path / "v.mp4"))) == len(FRAMES)
+
+
 def test_what_is_no_video_is_named(analyzer, tmp_path):
     (tmp_path / "bad.mp4").write_text("text")
     with pytest.raises(ValueError, match=r"bad\.mp4"):

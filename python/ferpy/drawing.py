@@ -82,7 +82,7 @@ def recorded(frames: Iterable[Frame], path: Path, rate: Fraction) -> Iterator[Fr
                 canvas = annotate(frame.image, frame.faces)
                 height, width = (side - side % 2 for side in canvas.shape[:2])  # as H.264 needs
                 if tick < 0:
-                    video.height, video.width = height, width
+                    video.codec_context.height, video.codec_context.width = height, width
                 picture = av.VideoFrame.from_ndarray(canvas[:height, :width], format="bgr24")
                 tick = max(tick + 1, round(frame.time / _VIDEO_CLOCK))
                 picture.pts, picture.time_base = tick, _VIDEO_CLOCK

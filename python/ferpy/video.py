@@ -56,9 +56,7 @@ class VideoFile:
         try:
             # The prefix and the list keep a name or a playlist from reaching the network.
             self._container: InputContainer = av.open(
-                f"file:{self.name}",
-                container_options={"protocol_whitelist": "file"},
-                metadata_errors="replace",
+                f"file:{self.name}", container_options={"protocol_whitelist": "file"}
             )
         except av.FFmpegError as error:
             raise ValueError(f"{self.name}: cannot read the video: {error.strerror}") from None
@@ -67,8 +65,9 @@ class VideoFile:
             self.close()
             raise ValueError(f"{self.name}: has no video that can be decoded")
         self._stream = stream
-        stream.thread_type, stream.thread_count = "AUTO", threads
-        self.rate = Fraction(stream.guessed_rate or stream.average_rate or 25)
+        stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+        rate = stream.guessed_rate or stream.average_rate or 25
+        self.rate = Fraction(rate.numerator, rate.denominator)
 
     def close(self) -> None:
         self._container.close()
@@ -78,7 +77,7 @@ class VideoFile:
         for index, frame in enumerate(self._decode()):
             if frame.is_corrupt:
                 self._note(f"damaged near {time:.2f} s")
-            if frame.pts is None:
+            if frame.time is None:
                 time += period if index else 0
             else:
                 start = frame.time - time if start is None else start
@@ -103,7 +102,7 @@ class VideoFile:
         ends: dict[av.stream.Stream, int] = {}
         try:
             for packet in self._container.demux():
-                if packet.pts is not None:
+                if packet.pts is not None and packet.stream is not None:
                     end = packet.pts + (packet.duration or 0)
                     ends[packet.stream] = max(end, ends.get(packet.stream, end))
                 if packet.stream is self._stream and packet.size:
