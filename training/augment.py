@@ -79,13 +79,16 @@ def _fill(
 ) -> np.ndarray:
     side = len(crop)
     if material == "any":
-        material = ("photo", "photo", "flat", "cloth", "cloth", "grain")[rng.integers(6)]
+        material = ("photo", "photo", "flat", "cloth", "print", "print", "grain")[rng.integers(7)]
     if material == "photo":
         return texture.astype(np.float32)
     if material == "flat":
         return np.full(crop.shape, np.clip(rng.uniform(-40, 295), 0, 255), np.float32)
     if material == "grain":
         return rng.normal(rng.uniform(50, 200), rng.uniform(5, 70), crop.shape).astype(np.float32)
+    if material == "print":  # blotches in two tones
+        blotches = rng.standard_normal(rng.integers(5, 32, 2), np.float32)
+        return np.where(cv2.resize(blotches, (side, side)) > 0, *rng.uniform(0, 255, 2))
     level, folds = {
         "lens": (rng.uniform(0, 60), rng.uniform(0, 18)),
         "skin": (crop[side // 3 : -side // 3].mean() * rng.uniform(0.85, 1.3), rng.uniform(4, 14)),
@@ -129,7 +132,7 @@ def _mouth_cover(rng: np.random.Generator) -> tuple[list[np.ndarray], str]:
         half = [(0.25, top + 0.5), (1, cheek), (0.95, 38), (0.6, 47), (0.2, rng.uniform(48, 53))]
         right = np.array(half) * (half_width, 1)
         mask = np.r_[right, right[::-1] * (-1, 1)] + (24, 0) + rng.normal(0, 0.8, (10, 2))
-        return [mask], "cloth" if rng.random() < 0.8 else "photo"
+        return [mask], "cloth" if rng.random() < 0.75 else "any"
     if kind < 0.6:
         return _hand(rng.uniform(36, 40), rng), "skin"
     if kind < 0.75:

@@ -51,9 +51,11 @@ ACTIONS = {
     "flatten smile": [Pull(9, 36, 3.6, 4.5, 0.4, 2), Pull(10, 27, 4, 4, down=0.6)],
     "stretch lips": [Pull(7.5, 37, 3.6, 4, 1.8, 0.6)],
     "press lips": [
-        Pull(3, 34.5, 4, 1.4, down=0.5),
-        Pull(3, 38.5, 4, 1.7, down=-0.8),
-        Pull(7, 36, 3, 3, -0.7),
+        Pull(3, 34.3, 4, 1.5, down=0.8),
+        Pull(3, 38.7, 4, 1.8, down=-1.2),
+        Pull(7, 36, 3, 3, -0.9),
+        Pull(3, 34.8, 3, 0.8, shadow=-0.06),
+        Pull(3, 38, 3, 0.9, shadow=-0.06),
     ],
 }
 
@@ -73,11 +75,14 @@ _POUT = ("raise inner brows", "knit brows", "drop lip corners", "raise chin")
 POSES = [
     Pose("anger", 2, "anger", "neutral", _GLARE, (0.3, 1.1)),
     Pose("anger", 3, "neutral", "neutral", _GLARE),
-    Pose("fear", 1, "fear", "happiness", ("flatten smile",), (0.6, 1.3)),
+    Pose("anger", 1.5, "neutral", "neutral", ("knit brows", "press lips", "raise chin")),
+    Pose("anger", 1, "anger", "contempt", ("press lips", "flatten smile"), (0.2, 0.8)),
+    Pose("fear", 1.5, "fear", "happiness", ("flatten smile",), (0.6, 1.3)),
     Pose("fear", 2, "neutral", "happiness", (*_WORRY, "flatten smile")),
     Pose("fear", 1, "neutral", "surprise", (*_WORRY, "stretch lips")),
     Pose("sadness", 2, "neutral", "neutral", _POUT),
-    Pose("disgust", 1, "disgust", "neutral", ("wrinkle nose",), (0, 1)),
+    Pose("disgust", 2, "disgust", "neutral", ("wrinkle nose",), (0, 1)),
+    Pose("disgust", 1, "anger", "neutral", ("wrinkle nose", "tighten lids")),
     Pose("disgust", 1.5, "neutral", "neutral", ("wrinkle nose", "lower brows", "tighten lids")),
     Pose("happiness", 2, "neutral", "neutral", ("smile",)),
     # These keep a seam or a warp from being a sign in itself.
@@ -86,18 +91,22 @@ POSES = [
     Pose("surprise", 1, "surprise", "surprise"),
 ]
 SURE_SHARE = 0.86  # of the votes that a pose's label gets
+WAYS = 200  # of making each action, or the network learns the warp and not the expression
 _Y, _X = np.indices((CROP_SIDE, CROP_SIDE), np.float32) + np.float32(0.5)
 _PIXELS = np.dstack([_X, _Y])
 _MOUTH_AREA = np.clip(4 * (1.05 - np.hypot((_X - 24) / 15, (_Y - 37.5) / 12)), 0, 1)
 
 
-def _field(pulls: list[Pull]) -> np.ndarray:
+def _field(pulls: list[Pull], rng: np.random.Generator) -> np.ndarray:
     """For each pixel of the template: how far it moves in x and y, and how much it darkens."""
     field = np.zeros((CROP_SIDE, CROP_SIDE, 3), np.float32)
     for pull in pulls:
+        place = np.array([pull.x, pull.y]) + rng.normal(0, 0.5, 2)
+        spread = np.array([pull.spread_x, pull.spread_y]) * np.exp(rng.normal(0, 0.2, 2))
+        strength = rng.uniform(0.4, 1.6, 3)
         for side in (-1, 1):
-            x, y = (_X - 24 - side * pull.x) / pull.spread_x, (_Y - pull.y) / pull.spread_y
-            effect = (side * pull.outwards, pull.down, pull.shadow)
+            x, y = (_X - 24 - side * place[0]) / spread[0], (_Y - place[1]) / spread[1]
+            effect = strength * (side * pull.outwards, pull.down, pull.shadow) * rng.normal(1, 0.15)
             field += np.exp(-(x * x + y * y) / 2)[..., None] * effect
     return field
 
@@ -106,7 +115,10 @@ class PosedFaces:
     def __init__(self, faces: Faces, poses: list[Pose] = POSES) -> None:
         self._faces, self._poses = faces, poses
         self._pose_chances = Chances(np.array([pose.weight for pose in poses]))
-        self._fields = {name: _field(pulls) for name, pulls in ACTIONS.items()}
+        rng = np.random.default_rng(0)
+        self._fields = {
+            name: [_field(pulls, rng) for _ in range(WAYS)] for name, pulls in ACTIONS.items()
+        }
         clear = faces.shares**3 * (faces.shares > 0.4) * faces.frontal[:, None]
         self._donors = dict(zip(LABELS, map(Chances, clear.T), strict=True))
 
@@ -119,7 +131,8 @@ class PosedFaces:
 
         field = np.zeros((CROP_SIDE, CROP_SIDE, 3), np.float32)
         for action in pose.actions:
-            field += self._fields[action] * np.float32(rng.uniform(*pose.strength))
+            way = self._fields[action][rng.integers(WAYS)]
+            field += way * np.float32(rng.uniform(*pose.strength))
         field = warp(np.dstack([field, _MOUTH_AREA]), from_template, CROP_SIDE)
         sources = cv2.transform(_PIXELS, cv2.invertAffineTransform(from_template)) - field[..., :2]
         crop = self._read(eyes, sources)

@@ -12,7 +12,7 @@ from training.posed import PosedFaces
 from training.real_masks import RealMasks
 
 BATCH = 256
-POSED_SHARE = 0.12
+POSED_SHARE = 0.14
 HALF = CROP_SIDE // 2
 
 
