@@ -5,7 +5,8 @@ import statistics
 import time
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
-if os.environ.get("FERCORE_SIMD") == "avx2":  # hold the peers to the same instructions
+HELD_TO_AVX2 = os.environ.get("FERCORE_SIMD") == "avx2"
+if HELD_TO_AVX2:  # hold the peers to the same instructions
     os.environ |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "OPENCV_CPU_DISABLE": "AVX512-SKX"}
 
 import cv2
@@ -94,7 +95,15 @@ def baseline(request):
     if request.config.getoption("--without-peers"):
         return None
     shared("peers")
-    return baseline_module().Baseline("openvino")
+    module = baseline_module()  # first: it switches OpenVINO's telemetry off
+    if HELD_TO_AVX2:
+        import openvino
+
+        # It would still choose bfloat16 on a CPU that has it, and then find no kernels.
+        core = openvino.Core()
+        core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        openvino.Core = lambda: core
+    return module.Baseline("openvino")
 
 
 def pytest_terminal_summary(terminalreporter):

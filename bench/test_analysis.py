@@ -1,6 +1,5 @@
 """Frames, crops and tracking from Python, against the baseline pipeline on OpenVINO."""
 
-import os
 from functools import partial
 
 import cv2
@@ -9,10 +8,9 @@ import pytest
 
 import ferpy
 from bench import inputs
-from bench.conftest import duration, record, seconds_of
+from bench.conftest import HELD_TO_AVX2, duration, record, seconds_of
 
 analyzer = ferpy.Analyzer()
-HELD_TO_AVX2 = os.environ.get("FERCORE_SIMD") == "avx2"
 
 
 @pytest.mark.parametrize(
@@ -75,6 +73,7 @@ def test_the_slowest_tracked_frame():
     frames = inputs.moving((640, 480))
     frames[30:] = [frame[:, ::-1] // 2 for frame in frames[30:]]  # a cut
     frames[45:50] = [np.ascontiguousarray(inputs.background((640, 480))[:, ::-1]) // 2] * 5
+    copies = [frame.copy() for frame in frames]  # or the tracker would warm the cache for `analyze`
     runs = []
     for _ in range(15):  # each frame's median leaves out the system's own hiccups
         tracker = analyzer.tracker()
@@ -83,7 +82,7 @@ def test_the_slowest_tracked_frame():
             [
                 (
                     seconds_of(partial(tracker.update, frame, i / 30)),
-                    seconds_of(partial(analyzer.analyze, frame)),
+                    seconds_of(partial(analyzer.analyze, copies[i])),
                 )
                 for i, frame in enumerate(frames)
             ]

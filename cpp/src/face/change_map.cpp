@@ -1,5 +1,6 @@
 #include "face/change_map.hpp"
 
+#include <cstring>
 #include <utility>
 
 namespace fercore {
@@ -13,15 +14,21 @@ constexpr Range kNothing{kMaxImageSide, 0};
 Range joined(Range a, Range b) { return {std::min(a.first, b.first), std::max(a.end, b.end)}; }
 
 // Pixels that stay within the noise keep their old value, so that a slow change adds up.
-Range take_changes(const u8* __restrict now, int count, u8* __restrict seen) {
-  int first = kNothing.first, end = kNothing.end;
-  for (int x = 0; x < count; ++x) {
-    const bool changed = std::abs(now[x] - seen[x]) > kNoiseLevels;
-    first = std::min(first, changed ? x : kNothing.first);
-    end = std::max(end, changed ? x + 1 : kNothing.end);
-    seen[x] = changed ? now[x] : seen[x];
+void take_changes(const u8* __restrict now, std::size_t count, u8* __restrict seen,
+                  u8* __restrict changed) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const u8 before = seen[i], after = now[i];
+    const bool differs = u8(std::max(before, after) - std::min(before, after)) > kNoiseLevels;
+    changed[i] = differs;
+    seen[i] = differs ? after : before;
   }
-  return {first, end};
+}
+
+Range marked_span(const u8* marks, int count) {
+  const void* first = std::memchr(marks, true, count);
+  if (!first) return kNothing;
+  while (!marks[count - 1]) --count;
+  return {int(static_cast<const u8*>(first) - marks), count};
 }
 
 }  // namespace
@@ -49,9 +56,10 @@ void ChangeMap::watch(const Pyramid& frame) {
   for (std::size_t index = 0; index < levels_.size(); ++index) {
     Level& level = levels_[index];
     const Plane& coarse = frame.level(first_level_ + int(index) + kCoarser);
-    for (int y = 0; y < coarse.height; ++y) {
-      const Range pixels =
-          take_changes(row_of(coarse, y), coarse.width, &level.seen[std::size_t(y) * coarse.width]);
+    u8* marks = marks_.take(level.seen.size());
+    take_changes(coarse.data, level.seen.size(), level.seen.data(), marks);  // halvings are packed
+    for (int y = 0; y < coarse.height; ++y, marks += coarse.width) {
+      const Range pixels = marked_span(marks, coarse.width);
       if (pixels.size() <= 0) continue;
       const Range cells{std::max(pixels.first / 2 - kReach, 0),
                         std::min(pixels.end / 2 + kReach + 1, level.columns)};

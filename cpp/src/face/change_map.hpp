@@ -25,6 +25,7 @@ class ChangeMap {
 
   int first_level_ = 0;
   std::vector<Level> levels_;
+  Buffer<u8> marks_;
 };
 
 }  // namespace fercore

@@ -125,9 +125,7 @@ FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left,
     }
     FERCORE_UNROLL
     for (int v = 0; v < Vectors; ++v) whole[v] = __builtin_convertvector(values[v], I32);
-    FERCORE_UNROLL
-    for (int v = 0; v < Vectors; v += kBlockVectors)
-      store(job.levels + outputs[p] + v * kLanes, to_levels(whole + v));
+    store_levels(job.levels + outputs[p], whole);
   }
 }
 

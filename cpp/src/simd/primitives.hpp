@@ -124,6 +124,18 @@ FERCORE_INLINE I32 widen(Partial sum) {
 }
 #endif
 
+#if defined(FERCORE_SIMD_AVX512)
+constexpr I32 kLane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+// Masked, since GCC 12 warns about its own header for the plain form.
+FERCORE_INLINE I32 pick_lanes(I32 from, I32 lanes) {
+  return (I32)_mm512_maskz_permutexvar_epi32(0xFFFF, (__m512i)lanes, (__m512i)from);
+}
+
+// Undoes the interleaving that packing four vectors into one leaves.
+FERCORE_INLINE I32 in_order(I32 packed) { return pick_lanes(packed, kLane % 4 * 4 + kLane / 4); }
+#endif
+
 // Clamps a block of sixteen channels to 0..127.
 FERCORE_INLINE Bytes16 to_levels(const I32* block) {
 #if defined(FERCORE_SIMD_AVX2)
@@ -142,6 +154,22 @@ FERCORE_INLINE Bytes16 to_levels(const I32* block) {
     parts[v] = __builtin_convertvector(clamped, Vector<u8, kLanes>);
   }
   return load<Bytes16>(parts);
+#endif
+}
+
+// Clamps and stores one pixel's channels.
+template <int Vectors>
+FERCORE_INLINE void store_levels(u8* to, const I32 (&whole)[Vectors]) {
+#if defined(FERCORE_SIMD_AVX512)
+  const auto words = [&](int v) {
+    return _mm512_packs_epi32((__m512i)whole[v % Vectors], (__m512i)whole[(v + 1) % Vectors]);
+  };
+  const I32 levels =
+      in_order((I32)_mm512_max_epi8(_mm512_packs_epi16(words(0), words(2)), __m512i{}));
+  __builtin_memcpy(to, &levels, Vectors * kLanes);
+#else
+  FERCORE_UNROLL
+  for (int v = 0; v < Vectors; v += kBlockVectors) store(to + v * kLanes, to_levels(whole + v));
 #endif
 }
 
@@ -200,30 +228,68 @@ FERCORE_INLINE std::uint64_t nonzero_bits(const u8* bytes) {
 constexpr int kLumaBlue = 3735, kLumaGreen = 19235, kLumaRed = 9798;
 
 #if defined(FERCORE_X86)
-// The luma of 32 pixels; compilers do this well only on Arm. Reads four bytes past 3-byte pixels.
+#if defined(FERCORE_SIMD_AVX512)
+#define FERCORE_MM(operation, a, b) (I32) _mm512_##operation((__m512i)(a), (__m512i)(b))
+#else
+#define FERCORE_MM(operation, a, b) (I32) _mm256_##operation((__m256i)(a), (__m256i)(b))
+#endif
+
+// Part `i` of four of a vector's worth of pixels, four to each 16 bytes, and where each starts.
 template <int Channels>
-FERCORE_INLINE Bytes luma_of_32(const u8* pixels, int first_weight, int third_weight) {
-  constexpr int kNext = Channels, kZero = int(0x80008000u);
-  const __m256i starts =
-      _mm256_setr_epi32(0, kNext, 2 * kNext, 3 * kNext, 0, kNext, 2 * kNext, 3 * kNext);
-  const __m256i both = _mm256_add_epi32(starts, _mm256_slli_epi32(starts, 16));
-  const __m256i first_two = _mm256_add_epi32(both, _mm256_set1_epi32(kZero + 0x10000));
-  const __m256i third = _mm256_add_epi32(starts, _mm256_set1_epi32(kZero + 0x800002));
-  __m256i sums[4];
+FERCORE_INLINE I32 load_pixels(const u8* pixels, int i, I32& starts) {
+#if defined(FERCORE_SIMD_AVX512)
+  starts = kLane % 4 * Channels;
+  const __m512i bytes =
+      _mm512_maskz_loadu_epi32((1 << 4 * Channels) - 1, pixels + kLanes * i * Channels);
+  return pick_lanes((I32)bytes, kLane / 4 * Channels + kLane % 4);
+#else
+  constexpr I32 kLane = {0, 1, 2, 3, 4, 5, 6, 7};
+  constexpr int kSpare = 16 - 4 * Channels;  // read before the upper four, never past the end
+  starts = kLane % 4 * Channels + kLane / 4 * kSpare;
+  const u8* low = pixels + 4 * i * Channels;
+  return (I32)_mm256_set_m128i(load<__m128i>(low + 16 * Channels - kSpare), load<__m128i>(low));
+#endif
+}
+
+// The luma of kVectorBytes pixels; compilers do this well only on Arm.
+template <int Channels>
+FERCORE_INLINE I32 luma_of_vector(const u8* pixels, int first_weight, int third_weight) {
+  constexpr int kZero = int(0x80008000u);
+  I32 sums[4], starts;
   FERCORE_UNROLL
   for (int i = 0; i < 4; ++i) {
-    const u8* low = pixels + 4 * i * Channels;
-    const __m256i bytes = _mm256_set_m128i(load<__m128i>(low + 16 * Channels), load<__m128i>(low));
-    const __m256i sum = _mm256_add_epi32(
-        _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, first_two),
-                          _mm256_set1_epi32(first_weight | kLumaGreen << 16)),
-        _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, third), _mm256_set1_epi32(third_weight)));
-    sums[i] = _mm256_srli_epi32(sum, 14);
+    const I32 bytes = load_pixels<Channels>(pixels, i, starts);
+    const I32 first_two = FERCORE_MM(shuffle_epi8, bytes, starts * 0x10001 + (kZero + 0x10000));
+    const I32 third = FERCORE_MM(shuffle_epi8, bytes, starts + (kZero + 0x800002));
+    sums[i] = (FERCORE_MM(madd_epi16, first_two, I32{} + (first_weight | kLumaGreen << 16)) +
+               FERCORE_MM(madd_epi16, third, I32{} + third_weight)) >>
+              14;
   }
-  const auto rounded = [](__m256i a, __m256i b) {
-    return _mm256_avg_epu16(_mm256_packs_epi32(a, b), _mm256_setzero_si256());
+  const auto rounded = [](I32 a, I32 b) {
+    return FERCORE_MM(avg_epu16, FERCORE_MM(packs_epi32, a, b), I32{});
   };
-  return (Bytes)_mm256_packus_epi16(rounded(sums[0], sums[1]), rounded(sums[2], sums[3]));
+  const I32 packed = FERCORE_MM(packus_epi16, rounded(sums[0], sums[1]), rounded(sums[2], sums[3]));
+#if defined(FERCORE_SIMD_AVX512)
+  return in_order(packed);
+#else
+  return packed;
+#endif
+}
+
+// The rounded means of the 2x2 squares in two vectors' worth of two rows.
+FERCORE_INLINE I32 halve_vector(const u8* upper, const u8* lower) {
+  const auto means = [&](int at) {
+    const I32 ones = I32{} + 0x01010101;
+    return ((I16)FERCORE_MM(maddubs_epi16, load<I32>(upper + at), ones) +
+            (I16)FERCORE_MM(maddubs_epi16, load<I32>(lower + at), ones) + 2) >>
+           2;
+  };
+  const I32 packed = FERCORE_MM(packus_epi16, means(0), means(kVectorBytes));
+#if defined(FERCORE_SIMD_AVX512)
+  return pick_lanes(packed, kLane % 8 / 2 * 4 + kLane / 8 * 2 + kLane % 2);
+#else
+  return (I32)_mm256_permute4x64_epi64((__m256i)packed, 0xD8);
+#endif
 }
 #endif
 
