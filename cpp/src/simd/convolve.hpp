@@ -35,7 +35,21 @@ struct Tile {
 
   template <int Groups, int First = 0, int End = Pixels>
   FERCORE_INLINE void add_chain(Sums& sums) {
-    Partial chain[Pixels][Vectors] = {};
+    add_groups<Groups, First, End>(sums, static_cast<Partial*>(nullptr));
+    offset += Groups, weights += Groups * kGroupStep;
+  }
+
+  // Where the dot product adds into 32 bits.
+  template <int Groups, int First, int End>
+  FERCORE_INLINE void add_groups(Sums& sums, I32*) const {
+    FERCORE_UNROLL
+    for (int i = 0; i < Groups; ++i) add_group<First, End>(sums, i);
+  }
+
+  // Where it adds into 16 bits, which the model's weights keep from overflowing along a chain.
+  template <int Groups, int First, int End, class Narrow>
+  FERCORE_INLINE void add_groups(Sums& sums, Narrow*) const {
+    Narrow chain[Pixels][Vectors] = {};
     FERCORE_UNROLL
     for (int i = 0; i < Groups; ++i) add_group<First, End>(chain, i);
     FERCORE_UNROLL
@@ -43,17 +57,9 @@ struct Tile {
       FERCORE_UNROLL
       for (int v = 0; v < Vectors; ++v) sums[p][v] += widen(chain[p][v]);
     }
-    offset += Groups, weights += Groups * kGroupStep;
   }
 
-  // Where the dot product adds into 32 bits.
-  FERCORE_INLINE void add_all(Sums& sums, const u8*, int, I32*) {
-    for (; offset < end; ++offset, weights += kGroupStep) add_group<0, Pixels>(sums, 0);
-  }
-
-  // Where it adds into 16 bits, which the model's weights keep from overflowing along a chain.
-  template <class Narrow>
-  FERCORE_INLINE void add_all(Sums& sums, const u8* blank_for, int edges, Narrow*) {
+  FERCORE_INLINE void add_all(Sums& sums, const u8* blank_for, int edges) {
     constexpr int kHalf = kChainGroups / 2;
     // A lone chain's sums never have to leave the registers.
     if (end - offset == kChainGroups) return add_chain<kChainGroups>(sums);
@@ -107,8 +113,7 @@ FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left,
     FERCORE_UNROLL
     for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(job.bias + channel + v * kLanes);
   }
-  tile.add_all(sums, job.blank_chains + unsigned(first) / kChainGroups, edges,
-               static_cast<Partial*>(nullptr));
+  tile.add_all(sums, job.blank_chains + unsigned(first) / kChainGroups, edges);
 
   FERCORE_UNROLL
   for (int p = 0; p < Pixels; ++p) {

@@ -2,36 +2,18 @@
 #pragma once
 
 #include "simd/primitives.hpp"
+#if defined(FERCORE_X86)
+#include "simd/x86_pixels.hpp"
+#endif
 
 namespace fercore::simd {
 namespace {
-
-// A new frame is seldom in the cache, and the CPU's own prefetching stops at every page.
-FERCORE_INLINE void fetch_ahead(const u8* bytes, int count) {
-  constexpr int kDistance = 8192, kLine = 64;
-  for (int at = 0; at < count; at += kLine)
-    __builtin_prefetch(reinterpret_cast<void*>(std::uintptr_t(bytes) + kDistance + at));
-}
-
-// Calls do_vector(x) to cover `count` pixels, the last vector overlapping. False if they are too
-// few.
-template <class DoVector>
-FERCORE_INLINE bool in_vectors(std::ptrdiff_t count, const DoVector& do_vector) {
-  if (count < kVectorBytes) return false;
-  for (std::ptrdiff_t x = 0; x < count; x += kVectorBytes)
-    do_vector(smaller(x, count - kVectorBytes));
-  return true;
-}
 
 template <int Channels>
 void luma_of(const u8* __restrict pixels, int count, std::uint16_t first, std::uint16_t third,
              u8* __restrict out) {
 #if defined(FERCORE_X86)
-  const auto convert = [=](std::ptrdiff_t x) __attribute__((always_inline)) {
-    fetch_ahead(pixels + x * Channels, kVectorBytes * Channels);
-    store(out + x, luma_of_vector<Channels>(pixels + x * Channels, first, third));
-  };
-  if (in_vectors(count, convert)) return;
+  if (count >= kVectorBytes) return luma_in_vectors<Channels>(pixels, count, first, third, out);
 #endif
   for (std::ptrdiff_t x = 0; x < count; ++x) {
     const u8* pixel = pixels + x * Channels;
@@ -61,11 +43,7 @@ void narrow(const u8* __restrict samples16, int count, int shift, u8* __restrict
 
 void halve(const u8* __restrict upper, const u8* __restrict lower, int count, u8* __restrict out) {
 #if defined(FERCORE_X86)
-  const auto average = [=](std::ptrdiff_t x) __attribute__((always_inline)) {
-    fetch_ahead(upper + 2 * x, 2 * kVectorBytes), fetch_ahead(lower + 2 * x, 2 * kVectorBytes);
-    store(out + x, halve_vector(upper + 2 * x, lower + 2 * x));
-  };
-  if (in_vectors(count, average)) return;
+  if (count >= kVectorBytes) return halve_in_vectors(upper, lower, count, out);
 #endif
   for (std::ptrdiff_t x = 0; x < count; ++x) {
     const auto a = load<std::uint16_t>(upper + 2 * x), b = load<std::uint16_t>(lower + 2 * x);

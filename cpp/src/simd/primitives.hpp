@@ -1,4 +1,4 @@
-// All that differs between instruction sets.
+// All that differs between instruction sets, but for x86_pixels.hpp.
 //
 // Kernel code calls no inline function of the standard library: the linker keeps one copy of
 // each, and might keep the one that was compiled for a CPU that the user does not have.
@@ -226,72 +226,6 @@ FERCORE_INLINE std::uint64_t nonzero_bits(const u8* bytes) {
 
 // OpenCV's weights, out of 2^15, so that its gray images give the very same results.
 constexpr int kLumaBlue = 3735, kLumaGreen = 19235, kLumaRed = 9798;
-
-#if defined(FERCORE_X86)
-#if defined(FERCORE_SIMD_AVX512)
-#define FERCORE_MM(operation, a, b) (I32) _mm512_##operation((__m512i)(a), (__m512i)(b))
-#else
-#define FERCORE_MM(operation, a, b) (I32) _mm256_##operation((__m256i)(a), (__m256i)(b))
-#endif
-
-// Part `i` of four of a vector's worth of pixels, four to each 16 bytes, and where each starts.
-template <int Channels>
-FERCORE_INLINE I32 load_pixels(const u8* pixels, int i, I32& starts) {
-#if defined(FERCORE_SIMD_AVX512)
-  starts = kLane % 4 * Channels;
-  const __m512i bytes =
-      _mm512_maskz_loadu_epi32((1 << 4 * Channels) - 1, pixels + kLanes * i * Channels);
-  return pick_lanes((I32)bytes, kLane / 4 * Channels + kLane % 4);
-#else
-  constexpr I32 kLane = {0, 1, 2, 3, 4, 5, 6, 7};
-  constexpr int kSpare = 16 - 4 * Channels;  // read before the upper four, never past the end
-  starts = kLane % 4 * Channels + kLane / 4 * kSpare;
-  const u8* low = pixels + 4 * i * Channels;
-  return (I32)_mm256_set_m128i(load<__m128i>(low + 16 * Channels - kSpare), load<__m128i>(low));
-#endif
-}
-
-// The luma of kVectorBytes pixels; compilers do this well only on Arm.
-template <int Channels>
-FERCORE_INLINE I32 luma_of_vector(const u8* pixels, int first_weight, int third_weight) {
-  constexpr int kZero = int(0x80008000u);
-  I32 sums[4], starts;
-  FERCORE_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    const I32 bytes = load_pixels<Channels>(pixels, i, starts);
-    const I32 first_two = FERCORE_MM(shuffle_epi8, bytes, starts * 0x10001 + (kZero + 0x10000));
-    const I32 third = FERCORE_MM(shuffle_epi8, bytes, starts + (kZero + 0x800002));
-    sums[i] = (FERCORE_MM(madd_epi16, first_two, I32{} + (first_weight | kLumaGreen << 16)) +
-               FERCORE_MM(madd_epi16, third, I32{} + third_weight)) >>
-              14;
-  }
-  const auto rounded = [](I32 a, I32 b) {
-    return FERCORE_MM(avg_epu16, FERCORE_MM(packs_epi32, a, b), I32{});
-  };
-  const I32 packed = FERCORE_MM(packus_epi16, rounded(sums[0], sums[1]), rounded(sums[2], sums[3]));
-#if defined(FERCORE_SIMD_AVX512)
-  return in_order(packed);
-#else
-  return packed;
-#endif
-}
-
-// The rounded means of the 2x2 squares in two vectors' worth of two rows.
-FERCORE_INLINE I32 halve_vector(const u8* upper, const u8* lower) {
-  const auto means = [&](int at) {
-    const I32 ones = I32{} + 0x01010101;
-    return ((I16)FERCORE_MM(maddubs_epi16, load<I32>(upper + at), ones) +
-            (I16)FERCORE_MM(maddubs_epi16, load<I32>(lower + at), ones) + 2) >>
-           2;
-  };
-  const I32 packed = FERCORE_MM(packus_epi16, means(0), means(kVectorBytes));
-#if defined(FERCORE_SIMD_AVX512)
-  return pick_lanes(packed, kLane % 8 / 2 * 4 + kLane / 8 * 2 + kLane % 2);
-#else
-  return (I32)_mm256_permute4x64_epi64((__m256i)packed, 0xD8);
-#endif
-}
-#endif
 
 }  // namespace
 }  // namespace fercore::simd
