@@ -79,7 +79,7 @@ def _fill(
 ) -> np.ndarray:
     side = len(crop)
     if material == "any":
-        material = ("photo", "photo", "flat", "cloth", "print", "print", "grain")[rng.integers(7)]
+        material = ("photo", "photo", "flat", "cloth", "print", "weave", "grain")[rng.integers(7)]
     if material == "photo":
         return texture.astype(np.float32)
     if material == "flat":
@@ -89,6 +89,9 @@ def _fill(
     if material == "print":  # blotches in two tones
         blotches = rng.standard_normal(rng.integers(5, 32, 2), np.float32)
         return np.where(cv2.resize(blotches, (side, side)) > 0, *rng.uniform(0, 255, 2))
+    if material == "weave":  # a small random motif, repeated
+        motif = rng.normal(rng.uniform(60, 200), rng.uniform(10, 120), rng.integers(2, 9, 2))
+        return np.tile(motif.clip(0, 255), (side // 2, side // 2))[:side, :side]
     level, folds = {
         "lens": (rng.uniform(0, 60), rng.uniform(0, 18)),
         "skin": (crop[side // 3 : -side // 3].mean() * rng.uniform(0.85, 1.3), rng.uniform(4, 14)),
