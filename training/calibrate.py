@@ -10,7 +10,7 @@ from training.data import LABELS, load_ferplus
 
 # Added to the whole face's calibrated logits. FER+ has few faces of anger, disgust and fear, and a
 # network that follows its prior misses them on people who pose them. See docs/training.md.
-PRIOR_CORRECTION = np.array([0, 0, 0, 0.2, 0.5, 1.5, 0.7, 0])
+PRIOR_CORRECTION = np.array([0, 0, 0, 0.2, 0.5, 2.2, 0.7, 0])
 
 
 def calibrated(tensors: dict[str, Any]) -> dict[str, Any]:

@@ -77,8 +77,8 @@ class FaceSamples(EyeSamples):
         misses = functional.binary_cross_entropy_with_logits(
             hidden_logits, hidden.nan_to_num(), reduction="none"
         )
-        # Some FER+ faces wear real sunglasses or hands, unlabelled: forgive the worst "visible".
-        visible_misses = misses[hidden == 0].sort().values[:-4]
-        covering = visible_misses.sum() + 2 * misses[hidden == 1].sum()
+        # Some FER+ faces wear real sunglasses or hands, unlabelled: forgive the worst bare ones.
+        covering = misses[hidden.sum(1) == 0].flatten().sort().values[:-4].sum()
+        covering += 2 * misses[hidden.sum(1) > 0].sum()
         covering += 1.5 * self._masks.loss(outputs[BATCH:, -1], chosen)
         return functional.cross_entropy(logits, shares) + 0.4 * covering / BATCH
