@@ -19,20 +19,20 @@ def media():
 def test_ferplus(analyzer):
     figures = measure.ferplus(analyzer)["all"]
     assert figures["faces"] == 3153
-    assert figures["accuracy"] >= 0.85 and figures["mean_recall"] >= 0.8
+    assert figures["accuracy"] >= 0.865 and figures["mean_recall"] >= 0.8
     assert figures["calibration_error"] < 0.05
 
 
 def test_half_covered_faces(analyzer):
     figures = measure.covered_ferplus(analyzer)
-    assert figures["lower"]["accuracy"] >= 0.66 and figures["upper"]["accuracy"] >= 0.75
+    assert figures["lower"]["accuracy"] >= 0.72 and figures["upper"]["accuracy"] >= 0.75
     assert max(half["calibration_error"] for half in figures.values()) < 0.05
 
 
 def test_real_masks(analyzer):
     figures = measure.real_masks(analyzer, load_scenes("valid"))
-    assert figures["masked_judged_covered"] >= 0.85 * figures["masked"]
-    assert figures["bare_judged_covered"] <= 2
+    assert figures["masked_judged_covered"] >= 0.9 * figures["masked"]
+    assert figures["bare_judged_covered"] <= 1
 
 
 def test_detection(analyzer):

@@ -79,7 +79,7 @@ def model_file(network: ConvStack, eyes: ConvStack, samples: FaceSamples) -> byt
 
 
 def main() -> None:
-    arguments = recipe_arguments(__doc__, teacher_steps=10000, steps=30000, eyes_steps=9000)
+    arguments = recipe_arguments(__doc__, teacher_steps=10000, steps=60000, eyes_steps=9000)
     labelled, scenes = load_ferplus("Training", majority_only=False), load_scenes("train")
     runs, report = arguments.runs, _validator(CROP_SIDE)
 
