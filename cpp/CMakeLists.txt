@@ -30,11 +30,14 @@ endfunction()
 
 set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vnni)
+set(neon_dot_flags -march=armv8.2-a+dotprod)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  list(APPEND avx2_flags -fno-tree-ter)  # keeps the convolution's order, which fits 16 registers
+  # These passes reorder the convolution until its tile no longer fits the registers.
+  list(APPEND avx2_flags -fno-tree-ter)
+  list(APPEND neon_dot_flags -fno-schedule-insns -fno-code-hoisting)
+  set(neon_flags -fno-schedule-insns -fno-code-hoisting -fno-tree-ter)
+  set(portable_flags ${neon_flags})
 endif()
-set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)  # that pass spills the tile
-set(neon_dot_flags ${neon_flags} -march=armv8.2-a+dotprod)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   set(family X86)
   set(instruction_sets portable avx2 avx512)
