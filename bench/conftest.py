@@ -5,8 +5,7 @@ import statistics
 import time
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
-HELD_TO_AVX2 = os.environ.get("FERCORE_SIMD") == "avx2"
-if HELD_TO_AVX2:  # hold the peers to the same instructions
+if os.environ.get("FERCORE_SIMD") == "avx2":  # hold the peers to the same instructions
     os.environ |= {"ONEDNN_MAX_CPU_ISA": "AVX2", "OPENCV_CPU_DISABLE": "AVX512-SKX"}
 
 import cv2
@@ -17,6 +16,7 @@ from tests.support import shared
 from training.measure import baseline_module
 
 cv2.setNumThreads(1)
+HELD_TO_AVX2 = os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2"
 LINES = []
 KERNEL_RATIOS = []
 
