@@ -42,7 +42,7 @@ struct Tile {
   // Where the dot product adds into 32 bits.
   template <int Groups, int First, int End>
   FERCORE_INLINE void add_groups(Sums& sums, I32*) const {
-    FERCORE_UNROLL
+#pragma GCC unroll 1  // unrolled, it is larger, slow to compile, and no faster on AVX-512
     for (int i = 0; i < Groups; ++i) add_group<First, End>(sums, i);
   }
 
