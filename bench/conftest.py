@@ -16,7 +16,7 @@ from tests.support import shared
 from training.measure import baseline_module
 
 cv2.setNumThreads(1)
-HELD_TO_AVX2 = os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2"
+HELD_TO_AVX2 = os.environ.get("FERCORE_SIMD") == "avx2"
 LINES = []
 KERNEL_RATIOS = []
 
