@@ -13,6 +13,7 @@ import numpy as np
 from ferpy.data.fer2013 import EXPRESSIONS, majority
 
 LABELS = EXPRESSIONS
+OLDER_LABELS = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
 CROP_SIDE = 48
 # Median landmarks of a FER+ crop, made symmetric. Pixel i covers [i, i + 1).
 TEMPLATE = np.array([(15.25, 18.65), (32.75, 18.65), (24, 28.4), (16.8, 35.75), (31.2, 35.75)])
@@ -32,6 +33,7 @@ def decode_gray(encoded: bytes) -> np.ndarray:
 class FerPlus:
     crops: np.ndarray  # (n, 48, 48) uint8
     shares: np.ndarray  # (n, 8): each label's share of the votes
+    older: np.ndarray  # (n,): FER2013's own label, as a position in LABELS
 
     @property
     def labels(self) -> np.ndarray:
@@ -54,7 +56,9 @@ def load_ferplus(usage: str, majority_only: bool = True) -> FerPlus:
         keep &= 2 * votes[:, : len(LABELS)].sum(1) > votes.sum(1)
     votes = votes[keep, : len(LABELS)]
     shares = (votes / votes.sum(1, keepdims=True)).astype(np.float32)
-    return FerPlus(crops[keep], shares)
+    positions = np.array([LABELS.index(name) for name in OLDER_LABELS])
+    older = positions[np.loadtxt(folder / "fer2013_labels.txt", int)]
+    return FerPlus(crops[keep], shares, older[keep])
 
 
 @dataclass

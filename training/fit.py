@@ -1,109 +1,102 @@
-"""The training loop: orthogonalised momentum, a weight average and resumable checkpoints."""
+"""The training loop: a schedule, a weight average, and checkpoints that resume exactly."""
 
 import argparse
 import copy
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 import cv2
 import numpy as np
 import torch
 
-from training.network import ConvStack
-
-CHECKPOINT_EVERY = 500
-Loss = Callable[[ConvStack, np.random.Generator], torch.Tensor]
-
-
-class OrthogonalMomentum(torch.optim.Optimizer):
-    """Muon (Jordan et al. 2024) in float32, with each layer held at a fixed norm.
-
-    torch.optim.Muon works in bfloat16, which most CPUs only emulate.
-    """
-
-    def __init__(self, weights: list[torch.Tensor], lr: float) -> None:
-        super().__init__(weights, {"lr": lr})
-
-    @torch.no_grad()
-    def step(self) -> None:
-        for group in self.param_groups:
-            for weight in group["params"]:
-                velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
-                velocity.mul_(0.9).add_(weight.grad)
-                direction = weight.grad.add(velocity, alpha=0.9).reshape(len(weight), -1)
-                weight.mul_(len(weight) ** 0.5 / weight.norm())
-                weight.sub_(_orthogonalise(direction).view(weight.shape), alpha=group["lr"])
+CHECKPOINT_EVERY = 250
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+Network = TypeVar("Network", bound=torch.nn.Module)
 
 
-def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
-    matrix = matrix / (matrix.norm() + 1e-9)
-    for _ in range(4):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, -4.775 * gram + 2.0315 * gram @ gram, matrix, beta=3.4445)
-    return matrix
+class Stateful(Protocol):
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: dict[str, Any], /) -> Any: ...
 
 
-def recipe_arguments(description: str | None, **steps: int) -> argparse.Namespace:
+def has_bfloat16() -> bool:
+    """Elsewhere it is emulated, and slower than float32."""
+    if DEVICE.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def low_precision() -> torch.autocast:
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=has_bfloat16())
+
+
+def recipe_arguments(description: str | None, **numbers: int) -> argparse.Namespace:
     """Parse a recipe's command line, and set up the libraries as it asks."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="folder for checkpoints")
     parser.add_argument("--output", type=Path, default=Path("cpp/models"), help="folder for models")
     parser.add_argument("--threads", type=int, default=1)
-    for name, default in steps.items():
+    parser.add_argument("--most", type=int, help="images to read of each set, for a quick trial")
+    for name, default in numbers.items():
         parser.add_argument("--" + name.replace("_", "-"), type=int, default=default)
     arguments = parser.parse_args()
     arguments.runs.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(arguments.threads)
     torch.set_flush_denormal(True)
-    torch.manual_seed(0)
     cv2.setNumThreads(1)
     return arguments
 
 
 def fit(
-    network: ConvStack,
-    batch_loss: Loss,
+    network: Network,
+    optimisers: Sequence[torch.optim.Optimizer],
+    batch_loss: Callable[[Network, np.random.Generator], torch.Tensor],
     steps: int,
     checkpoint: Path,
-    report: Callable[[ConvStack], str] = lambda network: "",
-) -> ConvStack:
-    """Train until `steps`, resuming from `checkpoint`, and return the averaged network."""
-    average = copy.deepcopy(network)
-    filters = list(network.convs.parameters())
-    others = [*network.norms.parameters(), *network.head.parameters()]
-    optimisers = [OrthogonalMomentum(filters, 0), torch.optim.AdamW(others, weight_decay=0.03)]
-    parts: list[torch.nn.Module | torch.optim.Optimizer] = [network, average, *optimisers]
+    report: Callable[[Network], str] = lambda network: "",
+    memories: Sequence[Stateful] = (),
+    averaged: bool = True,
+) -> Network:
+    """Train until `steps`, resuming from `checkpoint`. Each optimiser starts at its peak rate.
+
+    A step's randomness follows from its number alone; `memories` is whatever else sampling keeps.
+    """
+    result = copy.deepcopy(network) if averaged else network
+    peaks = [group["lr"] for each in optimisers for group in each.param_groups]
+    parts: list[Stateful] = [network, result, *optimisers, *memories]
     done = 0
     if checkpoint.exists():
-        done, states = torch.load(checkpoint)
+        done, states = torch.load(checkpoint, DEVICE)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
+    groups = [group for each in optimisers for group in each.param_groups]  # loading replaces them
     losses, started = [], time.monotonic()
     for step in range(done + 1, steps + 1):
-        rate = min(step / 100, 1.01 - step / steps)
-        for optimiser, peak in zip(optimisers, (0.008, 0.002), strict=True):
-            optimiser.param_groups[0]["lr"] = peak * rate
-            optimiser.zero_grad()
-        loss = batch_loss(network.train(), np.random.default_rng(step))
+        for group, peak in zip(groups, peaks, strict=True):
+            group["lr"] = peak * min(step / 100, 1.01 - step / steps)
+        torch.manual_seed(step)
+        network.train().zero_grad()
+        loss = batch_loss(network, np.random.default_rng(step))
         loss.backward()
         for optimiser in optimisers:
             optimiser.step()
-        _update_average(average, network, max(0.004, 8 / (step + 8)))
+        if averaged:
+            _update_average(result, network, max(0.004, 8 / (step + 8)))
         losses.append(loss.item())
         if step % CHECKPOINT_EVERY == 0 or step == steps:
             torch.save((step, [part.state_dict() for part in parts]), f"{checkpoint}.part")
             Path(f"{checkpoint}.part").replace(checkpoint)
             progress = f"{checkpoint.stem} {step}/{steps} {time.monotonic() - started:.0f} s"
-            print(progress, f"loss {np.mean(losses):.4f}", report(average), flush=True)
+            print(progress, f"loss {np.mean(losses):.4f}", report(result.eval()), flush=True)
             losses = []
-    return average.eval()
+    return result.eval()
 
 
 @torch.no_grad()
-def _update_average(average: ConvStack, network: ConvStack, weight: float) -> None:
-    for mean, value in zip(
-        average.state_dict().values(), network.state_dict().values(), strict=True
-    ):
+def _update_average(average: torch.nn.Module, network: torch.nn.Module, weight: float) -> None:
+    pairs = zip(average.state_dict().values(), network.state_dict().values(), strict=True)
+    for mean, value in pairs:
         if mean.is_floating_point():
             mean.lerp_(value, weight)

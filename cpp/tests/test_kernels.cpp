@@ -115,7 +115,8 @@ TEST(filters_agree_on_every_instruction_set) {
   check_all_sets_agree([](const ImageView& in, u8* out) { ered(in, {}, out); });
   check_all_sets_agree([](const ImageView& in, u8* out) { edem(in, {}, out); });
   check_all_sets_agree([](const ImageView& in, u8* out) {
-    simd::kernels().standardise(static_cast<const u8*>(in.data), in.width, out);
+    const auto* gray = static_cast<const u8*>(in.data);
+    simd::kernels().standardise({gray, in.width, 1, in.width}, gray, in.width, out);
   });
   check_all_sets_agree(
       [](const ImageView& in, u8* out) { resize_nearest(in, in.width / 3 + 1, in.height, out); });

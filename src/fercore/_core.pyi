@@ -252,3 +252,26 @@ class Mlp:
         seed: int = 0,
     ) -> tuple[Mlp, list[float], list[float], bool]:
         """A trained copy, each epoch's loss and validation accuracy, and whether it converged."""
+
+# The steps between an image and a network, for the training recipes. A window is (3, 2): its centre,
+# and its whole top and left edges as vectors in the image.
+
+def crop_windows(images: Iterable[np.ndarray], windows: ArrayLike, side: int) -> np.ndarray:
+    """(n, side, side) gray crops, one from each image. Edges are extended."""
+
+def standardise(
+    crops: np.ndarray, margin: int = 0, first_row: int = 0, end_row: int = 256
+) -> np.ndarray:
+    """Input levels for (n, side, side) crops, judged without `margin`; other rows are blank."""
+
+def tone_curve(gray: np.ndarray) -> np.ndarray:
+    """The proposer's input levels for a gray image or a batch."""
+
+def frame_windows(landmarks: ArrayLike, expected: ArrayLike) -> np.ndarray:
+    """The windows that put (n, 5, 2) landmarks nearest to `expected`, from -0.5 to 0.5."""
+
+def rolls(landmarks: ArrayLike) -> np.ndarray:
+    """Clockwise radians for (n, 5, 2) landmarks."""
+
+def proposals(detector: Detector, image: np.ndarray, min_face: int) -> np.ndarray:
+    """The detector's first stage alone: rows of x, y, size, roll and logit."""

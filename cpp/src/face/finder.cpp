@@ -1,5 +1,8 @@
 #include "face/finder.hpp"
 
+#include "face/framing.hpp"
+#include "image/levels.hpp"
+
 namespace fercore {
 namespace {
 
@@ -24,15 +27,6 @@ bool is_peak(const Network::Outputs& cells, int column, int row, int rows) {
       if (*other > *centre || (*other == *centre && other < centre)) return false;
     }
   return true;
-}
-
-// Clockwise, from the line of the eyes and mouth corners and the line from eyes to mouth.
-float roll_of(const Landmarks& p) {
-  const double across_x = p[1].x - p[0].x + p[4].x - p[3].x,
-               across_y = p[1].y - p[0].y + p[4].y - p[3].y;
-  const double down_x = p[3].x + p[4].x - p[0].x - p[1].x,
-               down_y = p[3].y + p[4].y - p[0].y - p[1].y;
-  return float(std::atan2(across_y - down_x, across_x + down_y));
 }
 
 Thumbnail thumbnail_of(const u8* levels, int side) {
@@ -77,6 +71,7 @@ FaceFinder::FaceFinder(const Fields& fields)
       smallest_size_(fields.number("proposer.smallest_size", 8, 64)),
       proposal_logit_(fields.number("proposer.threshold", -20, 20)),
       side_(fields.integer("refiner.side", 24, kMaxCropSide)),
+      margin_(fields.has("refiner.margin") ? fields.integer("refiner.margin", 0, side_ / 3) : 0),
       refiner_(fields.group("refiner"), side_),
       face_size_(fields.number("refiner.face_size", 8, kMaxCropSide)),
       unit_(fields.number("refiner.unit", 0, kMaxCropSide)),
@@ -147,7 +142,7 @@ Detection FaceFinder::refine(const Pyramid& image, const Pose& guess, Scratch& s
   const int area = side_ * side_;
   u8 *crop = scratch.crop.take(area), *levels = scratch.levels.take(area);
   image.crop(window, side_, crop);
-  simd::kernels().standardise(crop, area, levels);
+  standardise(crop, side_, 0, side_, margin_, levels);
   const float* outputs = refiner_.run(levels, side_, scratch.network).values;
 
   const auto point = [&](const float* offsets) {

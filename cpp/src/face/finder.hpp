@@ -60,7 +60,7 @@ class FaceFinder {
 
   Network proposer_;
   float first_cell_, unit_size_, smallest_size_, proposal_logit_;
-  int side_;
+  int side_, margin_;
   Network refiner_;
   float face_size_, unit_, face_logit_;
 };

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "fercore/voting.hpp"
+#include "image/levels.hpp"
 #include "probability.hpp"
 
 namespace fercore {
@@ -25,11 +26,10 @@ NetworkReader::NetworkReader(const Fields& fields)
 }
 
 const u8* NetworkReader::levels_of(Region region, Scratch& scratch) const {
-  const int area = side_ * side_, half = side_ / 2 * side_;
-  const int first = region == kMouth ? half : 0, end = region == kEyes ? half : area;
+  const int area = side_ * side_, half = side_ / 2;
+  const int first = region == kMouth ? half : 0, end = region == kEyes ? half : side_;
   u8* levels = scratch.levels.take(area);
-  std::memset(levels, kLevelMiddle, area);
-  simd::kernels().standardise(scratch.crop.take(area) + first, end - first, levels + first);
+  standardise(scratch.crop.take(area), side_, first, end, 0, levels);
   return levels;
 }
 

@@ -1,28 +1,8 @@
 #include "face/reader.hpp"
 
-#include <complex>
+#include "face/framing.hpp"
 
 namespace fercore {
-namespace {
-
-using Complex = std::complex<double>;
-
-Complex complex_of(Point point) { return {point.x, point.y}; }
-
-Complex centroid(const Landmarks& points) {
-  Complex sum;
-  for (Point point : points) sum += complex_of(point);
-  return sum / double(points.size());
-}
-
-// From between the eyes to the middle of the mouth, doubled.
-double face_height(const Landmarks& points) {
-  return std::sqrt(std::norm(complex_of(points[3]) + complex_of(points[4]) - complex_of(points[0]) -
-                             complex_of(points[1])));
-}
-
-}  // namespace
-
 Reader::Reader(const Fields& fields) {
   for (std::string_view rest = fields.text("labels"); !rest.empty();) {
     const std::string label(rest.substr(0, rest.find('\n')));
@@ -41,22 +21,7 @@ Reader::Reader(const Fields& fields) {
 }
 
 Window Reader::frame(const Landmarks& landmarks) const {
-  const Complex middle = centroid(landmarks), template_middle = centroid(template_);
-  Complex across;  // the least-squares turn and zoom
-  double spread = 0;
-  for (std::size_t i = 0; i < landmarks.size(); ++i) {
-    const Complex expected = complex_of(template_[i]) - template_middle;
-    across += (complex_of(landmarks[i]) - middle) * std::conj(expected);
-    spread += std::norm(expected);
-  }
-  across /= spread;
-  // A turned face is narrow, and the fit alone would zoom in until the chin is cut off.
-  const double side = std::sqrt(std::norm(across));
-  const double least = std::max(0.9 * face_height(landmarks) / face_height(template_), 1.0);
-  if (side < least) across = side > 0 ? across * (least / side) : least;
-  const Complex centre = middle - across * template_middle;
-  const auto x = float(across.real()), y = float(across.imag());
-  return {{float(centre.real()), float(centre.imag())}, {x, y}, {-y, x}};
+  return fercore::frame(landmarks, template_);
 }
 
 Landmarks Reader::landmarks(const Window& window) const {

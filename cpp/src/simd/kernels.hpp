@@ -83,7 +83,7 @@ struct Kernels {
   void (*halve)(const u8* upper, const u8* lower, int count, u8* out);
   void (*tone_curve)(const u8* gray, int count, u8* levels);
   void (*sample)(const Plane&, const SampleGrid&, int width, int height, u8* out);
-  void (*standardise)(const u8* gray, int count, u8* levels);
+  void (*standardise)(const Plane& judged, const u8* gray, int count, u8* levels);
   void (*add_row)(const u8* row, int count, std::uint32_t* sums);
 
   void (*threshold)(const u8* gray, std::size_t count, u8 level, u8* out);

@@ -118,13 +118,15 @@ void sample(const Plane& source, const SampleGrid& grid, int width, int height, 
   sampler.flush();
 }
 
-// For at most 2^16 pixels.
-void standardise(const u8* __restrict gray, int count, u8* __restrict levels) {
+// By the mean and deviation of `judged`, which has at most 2^16 pixels.
+void standardise(const Plane& judged, const u8* __restrict gray, int count, u8* __restrict levels) {
   std::uint32_t sum = 0, squares = 0;
-  for (int i = 0; i < count; ++i) sum += gray[i], squares += std::uint16_t(gray[i] * gray[i]);
-  const double mean = double(sum) / count;
-  const double gain =
-      kLevelSpread / __builtin_sqrt(larger(double(squares) / count - mean * mean, 1.0));
+  for (int y = 0; y < judged.height; ++y) {
+    const u8* row = judged.data + y * judged.stride;
+    for (int x = 0; x < judged.width; ++x) sum += row[x], squares += std::uint16_t(row[x] * row[x]);
+  }
+  const double area = judged.width * judged.height, mean = sum / area;
+  const double gain = kLevelSpread / __builtin_sqrt(larger(squares / area - mean * mean, 1.0));
   const float scale = float(gain), shift = float(kLevelMiddle + 0.5 - mean * gain);
   for (int i = 0; i < count; ++i)
     levels[i] = u8(smaller(larger(int(float(gray[i]) * scale + shift), 0), kLevelMax));

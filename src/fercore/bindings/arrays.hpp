@@ -74,5 +74,6 @@ py::array as_array(py::handle object);
 void bind_analysis(py::module_& module);
 void bind_methods(py::module_& module);
 void bind_mlp(py::module_& module);
+void bind_training(py::module_& module);
 
 }  // namespace fercore::python

@@ -111,6 +111,7 @@ PYBIND11_MODULE(_core, module) {
   bind_analysis(module);
   bind_methods(module);
   bind_mlp(module);
+  bind_training(module);
 }
 
 }  // namespace fercore::python

@@ -1,0 +1,18 @@
+// Where a crop puts a face.
+#pragma once
+
+#include "fercore/face.hpp"
+#include "image/window.hpp"
+
+namespace fercore {
+
+// From between the eyes to the middle of the mouth, doubled.
+double face_height(const Landmarks& points);
+
+// Clockwise radians, from the line of the eyes and mouth corners and the line from eyes to mouth.
+float roll_of(const Landmarks& points);
+
+// The window that puts `landmarks` nearest to `expected`, which run from -0.5 to 0.5 across it.
+Window frame(const Landmarks& landmarks, const Landmarks& expected);
+
+}  // namespace fercore
