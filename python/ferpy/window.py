@@ -1,4 +1,4 @@
-"""The live window. Matplotlib draws it, since the headless OpenCV has none."""
+"""The live window, which Matplotlib draws."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,7 +6,9 @@ from ferpy.drawing import annotate
 from ferpy.results import Frame
 
 
-def shown(frames: Iterable[Frame], title: str) -> Iterator[Frame]:
+def shown(
+    frames: Iterable[Frame], title: str, *, pose: bool = False, mesh: bool = False
+) -> Iterator[Frame]:
     """Pass `frames` on while showing them, until the user closes the window or presses Q."""
     from matplotlib import pyplot
 
@@ -18,7 +20,7 @@ def shown(frames: Iterable[Frame], title: str) -> Iterator[Frame]:
         axes, picture = figure.add_axes((0, 0, 1, 1)), None
         axes.set_axis_off()
         for frame in frames:
-            rgb = annotate(frame.image, frame.faces)[..., ::-1]
+            rgb = annotate(frame.image, frame.faces, pose=pose, mesh=mesh)[..., ::-1]
             if picture is None:
                 picture = axes.imshow(rgb, interpolation="nearest")
                 pyplot.show(block=False)

@@ -87,11 +87,11 @@ class Tracks:
 
 
 def _stack(panel: Any, points: np.ndarray, labels: Sequence[str]) -> None:
-    from ferpy.drawing import PALETTE
+    from ferpy.palette import css_colours
 
     starts = np.arange(0, len(points), len(points) // _MOST_POINTS + 1)
     points = np.add.reduceat(points, starts) / np.diff(starts, append=len(points))[:, None]
     if len(points) > 2:  # leave a gap where the face was not seen
         steps = np.diff(points[:, 0])
         points = np.insert(points, np.flatnonzero(steps > 4 * np.median(steps)) + 1, np.nan, axis=0)
-    panel.stackplot(*points.T, colors=np.array(PALETTE[: len(labels)]) / 255)
+    panel.stackplot(*points.T, colors=[css_colours(labels)[label] for label in labels])
