@@ -161,6 +161,12 @@ def _identity(path: str | os.PathLike[str]) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sorts numbers by value, so that 2 comes before 10."""
+    parts = re.split(r"([0-9]+)", name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
 def as_text(name: str) -> str:
     """A file name as valid Unicode: bytes that are not UTF-8 become \\xNN."""
     return os.fsencode(name).decode(errors="backslashreplace")
