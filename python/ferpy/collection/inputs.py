@@ -1,9 +1,10 @@
 """From the files, folders and globs that a user names to a stable list of files."""
 
-import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
+
+from ferpy.folders import matches, walk
 
 VIDEO_SUFFIXES = frozenset(
     ".3gp .avi .flv .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg  .mts".split()
@@ -34,27 +35,6 @@ def _pillow_suffixes() -> frozenset[str]:
     return frozenset(Image.registered_extensions()) - _NOT_PHOTOS - VIDEO_SUFFIXES
 
 
-def walk(folder: str, seen: set[str] | None = None) -> Iterator[str]:
-    """Every file below `folder` that is not hidden, by name. A folder that cannot be listed is
-    yielded itself, so that reading it reports the fault."""
-    seen = set() if seen is None else seen
-    if (real := os.path.realpath(folder)) in seen:
-        return
-    seen.add(real)
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError:
-        yield os.path.join(folder, "")
-        return
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name == "__MACOSX":
-            continue
-        if entry.is_dir():
-            yield from walk(entry.path, seen)
-        else:
-            yield entry.path
-
-
 def find_files(inputs: Iterable[str | os.PathLike[str]]) -> list[str]:
     """Each file once, in the order named. What matches nothing stays, to be reported as missing."""
     files: dict[str, str] = {}
@@ -62,7 +42,7 @@ def find_files(inputs: Iterable[str | os.PathLike[str]]) -> list[str]:
         if os.path.lexists(name) and not os.path.isdir(name):
             found = [name]
         else:
-            places = [name] if os.path.isdir(name) else sorted(glob.glob(name, recursive=True))
+            places = [name] if os.path.isdir(name) else matches(name)
             paths = (
                 p for place in places for p in (walk(place) if os.path.isdir(place) else [place])
             )
