@@ -211,3 +211,97 @@ def test_a_cut_off_row_of_action_units_is_named(tmp_path):
 def test_spellings_of_one_label_are_merged(tmp_path):
     rows = "path,label\na,gl\u00e4d\nb,gl\u00e4d\nc,Gla\u0308d.\nd,\uff47l\u00e4d"
     assert facts(write(tmp_path, {"a.csv": rows}) / "a.csv") == [("gl\u00e4d", None)] * 4
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("AF01HAS.JPG", "AF01SAS.JPG"), ("KA.HA1.1.tiff", "KA.SA1.2.tiff"), ("AF01HAS.JPG", "a.jpg")],
+)
+@pytest.mark.parametrize("around", ["", "own/", "train/"])
+def test_label_folders_outrank_file_names(tmp_path, around, first, second):
+    write(tmp_path, [f"{around}positive/{first}", f"{around}negative/{second}"])
+    assert [label for label, _ in facts(tmp_path)] == ["negative", "positive"]
+    assert facts(tmp_path)[1][1] in ("F01", "KA")
+
+
+def test_label_folders_outrank_the_emotion_files_of_ck_plus(tmp_path):
+    for label, name in ("good", "S005_001_00000011"), ("poor", "S010_002_00000014"):
+        files = {".png": "", "_emotion.txt": "3", "_facs.txt": "9 4"}
+        write(tmp_path, {f"{label}/{name}{ending}": text for ending, text in files.items()})
+    assert facts(tmp_path) == [("good", "S005"), ("poor", "S010")]
+    assert ferpy.read_action_units(tmp_path).labels == ["good", "poor"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["KDEF/AF01/AF01HAS.JPG", "KDEF/BM02/BM02SAS.JPG", "AKDEF/FHAS.JPG"],
+        ["download/F01/AF01HAS.JPG", "download/M02/BM02SAS.JPG"],
+        ["test/KA.HA1.1.tiff", "train/YM.SA1.2.tiff"],
+        ["KA/KA.HA1.1.tiff", "YM/YM.SA1.2.tiff"],
+    ],
+)
+def test_a_public_sets_own_folders_are_no_labels(tmp_path, names):
+    assert [label for label, _ in facts(write(tmp_path, names))] == ["happiness", "sadness"]
+
+
+@pytest.mark.parametrize("layout", ["{0}/{1}", "{1}/{0}", "archive/{0}/{1}/ann"])
+@pytest.mark.parametrize(
+    ("folder", "split"),
+    [
+        ("Training", "train"),
+        ("train-data", "train"),
+        ("PublicTest", "validation"),
+        ("val_set", "validation"),
+        ("PrivateTest", "test"),
+        ("Test Images", "test"),
+    ],
+)
+def test_split_folders_never_become_labels(tmp_path, layout, folder, split):
+    names = [f"{layout.format(folder, label)}/a.jpg" for label in ("testy", "valiant")]
+    dataset = ferpy.read_dataset(write(tmp_path, [*names, f"{folder}/loose.jpg"]))
+    assert [(s.label, s.split) for s in dataset.samples] == [("testy", split), ("valiant", split)]
+    assert dataset.skipped == [(f"{folder}/loose.jpg", "not in a label's folder")]
+
+
+def test_raf_db_with_both_subsets_is_the_basic_one(tmp_path):
+    for subset, code in ("basic", 4), ("compound", 1):
+        listing = f"train_1.jpg {code}\ntest_1.jpg {code}\n"
+        write(tmp_path / subset, {"EmoLabel/list_patition_label.txt": listing})
+        write(tmp_path / subset, ["Image/original/train_1.jpg", "Image/original/test_1.jpg"])
+    assert [(s.name[:5], s.label, s.split) for s in ferpy.read_dataset(tmp_path).samples] == [
+        ("basic", "happiness", "train"),
+        ("basic", "happiness", "test"),
+    ]
+    with pytest.raises(ValueError, match="compound subset; give the basic one"):
+        ferpy.read_dataset(tmp_path / "compound")
+
+
+@pytest.mark.parametrize("nothing", ["n/a", "N/A", "#N/A", "NA", "nan", "-", "?", "NULL"])
+def test_a_missing_value_is_neither_person_nor_label(tmp_path, nothing):
+    rows = f"a,glad,{nothing},Training,1\nb,{nothing},ann,,1\nNA.HA1.1.tiff,glad,NA,test,1\n"
+    path = write(tmp_path, {"a.csv": "path,label,person,split,AU01\n" + rows}) / "a.csv"
+    assert facts(path) == [("glad", None), ("glad", "NA")]  # one of JAFFE's people is NA
+    assert [sample.split for sample in ferpy.read_dataset(path).samples] == ["train", "test"]
+    units = ferpy.read_action_units(path)
+    assert (units.labels[:2], units.people[:2]) == (["glad", None], [None, "ANN"])
+
+
+def test_pyfeats_identities_hold_within_one_file_only(tmp_path):
+    text = "AU01,Identity,input\n1,Person_0,x/p7_a.png\n0,Person_1,x/p8_a.png\n"
+    write(tmp_path, dict.fromkeys(["train/glad/ann_1.csv", "val_set/sad/bob_1.csv"], text))
+    units = ferpy.read_action_units(tmp_path)
+    assert units.people == ["ANN_1", "ANN_1", "BOB_1", "BOB_1"]
+    assert (units.labels[::2], units.splits[::2]) == (["glad", "sad"], ["train", "validation"])
+    one_file = tmp_path / "train" / "glad" / "ann_1.csv"
+    assert ferpy.read_action_units(one_file).people == ["PERSON_0", "PERSON_1"]
+
+    assert ferpy.read_action_units(tmp_path, r"(\w+)_1").people == ["ANN", "ANN", "BOB", "BOB"]
+    assert ferpy.read_action_units(one_file, r"p\d").people == ["P7", "P8"]
+    with pytest.raises(ValueError, match="does not match"):
+        ferpy.read_action_units(tmp_path, "zzz")
+
+
+def test_ferpys_own_guess_is_no_label(tmp_path):
+    write(tmp_path, {"glad/a.csv": "file,expression,mouth_visible,AU12\na.jpg,anger,1,0.5\n"})
+    assert ferpy.read_action_units(tmp_path).labels == ["glad"]

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ferpy.collection.inputs import walk
-from ferpy.data import labels
-from ferpy.data.tables import Table, number, read_lines
+from ferpy.data import labels, people, splits
+from ferpy.data.folders import files_below, label_folders
+from ferpy.data.tables import Table, is_missing, number, read_lines
 
 UNGRADED = -1.0  # present, but of no stated intensity
 REGION_UNITS = {
@@ -21,6 +21,7 @@ REGION_UNITS = {
     "mouth": (9, 10, 12, 14, 15, 16, 17, 20, 23, 24, 25, 26, 27),
 }
 _LIST_HEADING = "action_units"
+_Files = Mapping[str, Path]  # by their paths below the root
 
 
 def unit_number(column: str) -> int | None:
@@ -47,6 +48,7 @@ class ActionUnits:
     names: list[str]  # where each row came from
     labels: list[str | None]
     people: list[str | None]
+    splits: list[str | None]  # "train", "validation" or "test", where the set says
 
     @property
     def regions(self) -> dict[str, list[int]]:
@@ -60,31 +62,26 @@ class _Row(NamedTuple):
     others: float  # the value of a unit that it does not list
     label: str | None
     person: str | None
+    split: str | None = None
+    picture: str = ""  # the path of what was measured, where a table gives it
 
 
-def read_action_units(path: str | os.PathLike[str]) -> ActionUnits:
+def read_action_units(path: str | os.PathLike[str], person: str | None = None) -> ActionUnits:
     """Read one CSV or FACS file, a CK+ tree, or a folder for each label that holds CSV files.
 
     A CSV may have `label` and `person` columns. Without the latter, each file in a folder counts
-    as one person, since its frames are too alike to be split between training and test.
+    as one person, since its frames are too alike to be split between training and test. `person`
+    is a regular expression, as for `read_dataset`. It is tried on each file's path below `path`,
+    and then on the row's own column of paths, such as py-feat's `input`.
     """
     path = Path(path)
-    files = [Path(file) for file in walk(str(path))] if path.is_dir() else [path]
-    if coded := [file for file in files if file.name.lower().endswith("_facs.txt")]:
-        beside = files if path.is_dir() else path.parent.iterdir()
-        emotions = {
-            f.name[:8].upper(): f for f in beside if f.name.lower().endswith("_emotion.txt")
-        }
-        rows = [_read_facs(file, emotions.get(file.name[:8].upper())) for file in coded]
-    elif path.is_dir():
-        rows = []
-        for file in (file for file in files if file.suffix.lower() == ".csv"):
-            *folders, _ = file.relative_to(path).parts
-            rows += _read_table(
-                file, folders[0] if folders else None, labels.person_in(file.name) or file.stem
-            )
-    else:
-        rows = list(_read_table(path, None, None))
+    files = _files(path)
+    read = _read_facs_files if any(map(_is_facs, files)) else _read_tables
+    rows = []
+    for name, row in read(path, files):
+        paths = [name, row.picture] if path.is_dir() else [row.picture or name]
+        who = people.by_pattern(person, *paths) if person else row.person
+        rows.append(row._replace(person=who, split=row.split or splits.split_of_path(name)))
     if not rows:
         raise ValueError(
             f"{path}: has no action units; give CK+ FACS files, or OpenFace or py-feat CSV"
@@ -96,22 +93,59 @@ def read_action_units(path: str | os.PathLike[str]) -> ActionUnits:
         [f"AU{unit:02}" for unit in units],
         [row.name for row in rows],
         [label or None for label in labels.one_spelling(row.label or "" for row in rows)],
-        labels.one_name_each(row.person for row in rows),
+        people.one_name_each(row.person for row in rows),
+        [row.split for row in rows],
     )
 
 
 def has_action_units(path: Path) -> bool:
-    """Whether `read_action_units` recognises this file, or anything in this folder."""
-    for file in map(Path, walk(str(path))) if path.is_dir() else [path]:
-        if file.name.lower().endswith("_facs.txt"):
+    """Whether this file holds action units, or this folder holds some that can have a label."""
+    files = _files(path)
+    if any(map(_is_facs, files)):
+        return True
+    for name, file in _tables_among(path, files).items():
+        try:
+            table = _open_table(file)
+        except ValueError:
+            continue
+        if file == path or label_folders([name]) or _label_column(table):
             return True
-        if file.suffix.lower() == ".csv" or file == path:
-            try:
-                _open_table(file)
-                return True
-            except ValueError:
-                pass
     return False
+
+
+def _files(path: Path) -> dict[str, Path]:
+    if not path.is_dir():
+        return {path.name: path}
+    return {name: file for name, file in files_below(path).items() if os.path.isfile(file)}
+
+
+def _is_facs(name: str) -> bool:
+    return name.lower().endswith("_facs.txt")
+
+
+def _tables_among(path: Path, files: _Files) -> _Files:
+    return {name: f for name, f in files.items() if f == path or f.suffix.lower() == ".csv"}
+
+
+def _read_facs_files(path: Path, files: _Files) -> Iterator[tuple[str, _Row]]:
+    beside = files.values() if path.is_dir() else path.parent.iterdir()
+    emotions = {f.name[:8].upper(): f for f in beside if f.name.lower().endswith("_emotion.txt")}
+    coded = list(filter(_is_facs, files))
+    folders = label_folders(coded)
+    is_sorted_by_user = len(set(folders.values())) > 1
+    for name in coded:
+        row = _read_facs(files[name], emotions.get(files[name].name[:8].upper()))
+        yield name, row._replace(label=folders.get(name)) if is_sorted_by_user else row
+
+
+def _read_tables(path: Path, files: _Files) -> Iterator[tuple[str, _Row]]:
+    tables = _tables_among(path, files)
+    folders = label_folders(tables)
+    for name, file in tables.items():
+        owner = None if file == path else people.in_file_name(file.name) or file.stem
+        for row in _read_table(_open_table(file), is_alone=len(tables) == 1):
+            label, person = row.label or folders.get(name), row.person or owner
+            yield name, row._replace(label=label, person=person)
 
 
 def _unit(text: str, place: str) -> int:
@@ -119,7 +153,7 @@ def _unit(text: str, place: str) -> int:
     if unit == 1.7:  # a slip in one of CK+'s files
         return 17
     if not (unit.is_integer() and 1 <= unit <= 99):
-        raise ValueError(f"{place}: {text!r} is not an action unit's number")
+        raise ValueError(f"{place}: {text[:40]!r} is not an action unit's number")
     return int(unit)
 
 
@@ -136,7 +170,7 @@ def _read_facs(path: Path, emotion: Path | None) -> _Row:
         units,
         0,
         labels.ck_plus_label(emotion) if emotion else None,
-        labels.person_in(path.name),
+        people.in_file_name(path.name),
     )
 
 
@@ -147,12 +181,16 @@ def _open_table(path: Path) -> Table:
     return Table(path, is_header, "columns such as AU01 or AU01_r, or one named action_units")
 
 
-def _read_table(path: Path, label: str | None, person: str | None) -> Iterator[_Row]:
-    table = _open_table(path)
-    label_column, person_column = (
-        table.column(*labels.LABEL_HEADINGS),
-        table.column(*labels.PERSON_HEADINGS),
-    )
+def _label_column(table: Table) -> str | None:
+    """In a table from `ferpy analyze`, the expression is a guess and no label."""
+    guess = "expression" if "mouth_visible" in table.headings else None
+    return table.column(*(name for name in labels.LABEL_HEADINGS if name != guess))
+
+
+def _read_table(table: Table, is_alone: bool) -> Iterator[_Row]:
+    label_column, person_column = _label_column(table), table.column(*people.HEADINGS)
+    split_column = table.column(*splits.HEADINGS)
+    picture_column = table.column("input", *labels.PATH_HEADINGS)
     # OpenFace gives most units twice: an intensity (_r) wins over presence (_c).
     by_preference = sorted(table.headings, key=lambda heading: not heading.endswith("_c"))
     columns = {
@@ -173,5 +211,20 @@ def _read_table(path: Path, label: str | None, person: str | None) -> Iterator[_
             units = {
                 unit: max(number(cells[heading], place), 0) for unit, heading in columns.items()
             }
-        its_label, its_person = cells.get(label_column or ""), cells.get(person_column or "")
-        yield _Row(place, units, np.nan if columns else 0, its_label or label, its_person or person)
+        label, person, split, picture = (
+            cells[column] if column else ""
+            for column in (label_column, person_column, split_column, picture_column)
+        )
+        # py-feat numbers identities afresh in each file, so they mean nothing beside another.
+        is_renumbered = person_column == "identity" and (
+            "facerectx" in cells or re.fullmatch(r"person_\d+", person, re.I)
+        )
+        yield _Row(
+            place,
+            units,
+            np.nan if columns else 0,
+            None if is_missing(label) else label,
+            None if is_renumbered and not is_alone else people.in_cell(person),
+            splits.split_named(split),
+            picture,
+        )

@@ -13,6 +13,7 @@ class Sample(NamedTuple):
     label: str
     person: str | None = None
     cropped: bool = False  # already a face crop, in which no face is searched for
+    split: str | None = None  # "train", "validation" or "test", where the set says
 
 
 @dataclass

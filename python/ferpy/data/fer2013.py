@@ -4,8 +4,10 @@ import numpy as np
 
 from ferpy.data import labels
 from ferpy.data.dataset import Dataset, Sample
+from ferpy.data.splits import split_named
 from ferpy.data.tables import Table, number
 
+LAYOUTS = ("FER2013", "FER+")
 _SIDE = 48
 EXPRESSIONS = (
     "neutral",
@@ -54,7 +56,8 @@ def read_fer2013(table: Table) -> Dataset:
         elif (pixels := _pixels(cells["pixels"])) is None:
             dataset.skipped.append((place, "not 2,304 values from 0 to 255"))
         else:
-            dataset.samples.append(Sample(place, pixels, name, cropped=True))
+            split = split_named(cells.get("usage", ""))
+            dataset.samples.append(Sample(place, pixels, name, cropped=True, split=split))
     return dataset
 
 

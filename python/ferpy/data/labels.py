@@ -1,9 +1,9 @@
-"""The codes and file names by which public data sets give labels and people."""
+"""Labels: the codes and file names of public data sets, and the ways that people spell them."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ferpy.data.tables import number, read_lines
@@ -25,15 +25,21 @@ JAFFE_NAME = re.compile(r"(?P<person>[A-Z]{2})[.-](?P<label>[A-Z]{2})\d\.\d+\.",
 KDEF_NAME = re.compile(r"[AB](?P<person>[FM]\d\d)(?P<label>[A-Z]{2})(S|[HF][LR])\.", re.I)
 
 LABEL_HEADINGS = ("label", "expression", "emotion", "class", "labels", "category")
-PERSON_HEADINGS = (
-    "person",
-    "subject",
-    "participant",
-    "identity",
-    "person_id",
-    "subject_id",
-    "participant_id",
-)
+PATH_HEADINGS = tuple("path file image filename file_name filepath file_path image_path".split())
+
+_OTHER_NAMES = {
+    "neutral": "neutrality",
+    "happiness": "happy smile smiles smiling joy",
+    "surprise": "surprised",
+    "sadness": "sad",
+    "anger": "angry",
+    "disgust": "disgusted",
+    "fear": "fearful afraid scared",
+    "contempt": "contemptuous",
+}
+_EXPRESSION_NAMED = {
+    other: name for name, others in _OTHER_NAMES.items() for other in [name, *others.split()]
+}
 
 
 def decode(codes: Mapping[str, str], code: str, place: str) -> str:
@@ -43,7 +49,7 @@ def decode(codes: Mapping[str, str], code: str, place: str) -> str:
     key = f"{number(code, place):g}" if code[:1].isdigit() else code.upper()
     if key not in codes:
         known = ", ".join(f"{code} {name}" for code, name in codes.items())
-        raise ValueError(f"{place}: unknown label {code!r}; correct it to one of {known}")
+        raise ValueError(f"{place}: unknown label {code[:40]!r}; correct it to one of {known}")
     return codes[key]
 
 
@@ -51,26 +57,33 @@ def ck_plus_label(path: Path) -> str:
     return decode(CK_PLUS, "".join(read_lines(path)).strip(), str(path))
 
 
-def person_in(name: str) -> str | None:
-    """The person, if this is a file name from CK+, JAFFE or KDEF."""
-    match = CK_PLUS_NAME.match(name) or JAFFE_NAME.match(name) or KDEF_NAME.match(name)
-    return match["person"].upper() if match else None
-
-
-def _tidy(name: str) -> str:
+def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).split())
+
+
+def _key(name: str) -> str:
+    return tidy(name).casefold().rstrip(".")
 
 
 def one_spelling(names: Iterable[str]) -> list[str]:
     """Names that differ only in case, spacing or a full stop, all spelled as most of them are."""
-    names = [_tidy(name) for name in names]
+    names = [tidy(name) for name in names]
     usual: dict[str, str] = {}
     for name, _ in Counter(names).most_common():
-        usual.setdefault(name.casefold().rstrip("."), name)
-    return [usual[name.casefold().rstrip(".")] for name in names]
+        usual.setdefault(_key(name), name)
+    return [usual[_key(name)] for name in names]
 
 
-def one_name_each(people: Iterable[str | None]) -> list[str | None]:
-    """People's names in one case, and their numbers without the zeros that spreadsheets drop."""
-    names = (_tidy(person or "").upper() for person in people)
-    return [re.sub(r"^0*(\d+)(\.0+)?$", r"\1", name) or None for name in names]
+def expression_named(name: str) -> str | None:
+    """The built-in network's word for a label such as "Happy" or "angry"."""
+    return _EXPRESSION_NAMED.get(_key(name))
+
+
+def matching(names: Iterable[str], known: Sequence[str]) -> dict[str, str]:
+    """Those of `names` that are one of `known`, however spelled, each with its spelling there."""
+    spelled = {_key(name): name for name in known}
+    meant = {expression_named(name) or "": name for name in known if expression_named(name)}
+    found = {
+        name: spelled.get(_key(name)) or meant.get(expression_named(name) or "") for name in names
+    }
+    return {name: match for name, match in found.items() if match}

@@ -1,29 +1,15 @@
 """Recognises and reads the layouts in which labelled faces come."""
 
 import os
-import re
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from ferpy.collection.inputs import is_photo, walk
-from ferpy.data import labels
+from ferpy.collection.inputs import is_photo
+from ferpy.data import labels, people, public_sets, splits
 from ferpy.data.dataset import Dataset, Sample
 from ferpy.data.fer2013 import is_fer2013, read_fer2013
-from ferpy.data.tables import Table, read_lines
-
-_PATH_HEADINGS = (
-    "path",
-    "file",
-    "image",
-    "filename",
-    "file_name",
-    "filepath",
-    "file_path",
-    "image_path",
-)
-_SPLIT_FOLDERS = {"train", "training", "test", "testing", "val", "valid", "validation"}
-_RAF_LIST = "list_patition_label.txt"  # sic
+from ferpy.data.folders import files_below, label_folders
+from ferpy.data.tables import Table, is_missing
 
 
 def read_dataset(path: str | os.PathLike[str], person: str | None = None) -> Dataset:
@@ -43,35 +29,32 @@ def read_dataset(path: str | os.PathLike[str], person: str | None = None) -> Dat
             f"{path}: has no labelled image; put photos in one folder for each label{reason}"
         )
     samples = dataset.samples
-    people = labels.one_name_each(_match(person, s.name) if person else s.person for s in samples)
+    everyone = people.one_name_each(
+        people.by_pattern(person, sample.name) if person else sample.person for sample in samples
+    )
     names = labels.one_spelling(sample.label for sample in samples)
     dataset.samples = [
-        sample._replace(label=name, person=who)
-        for sample, name, who in zip(samples, names, people, strict=True)
+        sample._replace(label=name, person=who, split=sample.split or _split_by_folder(sample))
+        for sample, name, who in zip(samples, names, everyone, strict=True)
     ]
     return dataset
 
 
-def _match(pattern: str, name: str) -> str:
-    try:
-        match = re.search(pattern, name)
-    except re.error as error:
-        raise ValueError(
-            f"the person pattern {pattern!r} is not a regular expression: {error}"
-        ) from None
-    if match is None:
-        raise ValueError(f"{name}: the person pattern {pattern!r} does not match it")
-    return match[min(1, match.re.groups)]
+def _split_by_folder(sample: Sample) -> str | None:
+    is_below_the_root = isinstance(sample.image, Path) and not os.path.isabs(sample.name)
+    return splits.split_of_path(sample.name.replace("\\", "/")) if is_below_the_root else None
 
 
 def _read_file(path: Path) -> Dataset:
-    if path.name.lower() == _RAF_LIST:
-        root = path.resolve().parent
-        return _read_folder(root.parent if root.name.lower() == "emolabel" else root)
+    if path.name.lower() == public_sets.RAF_DB_LIST:
+        listing = path.resolve()
+        files = files_below(public_sets.raf_db_root(listing))
+        return public_sets.read_raf_db([listing], _photos_among(files))
 
     def is_header(headings: list[str]) -> bool:
         has = set(headings).intersection
-        return is_fer2013(headings) or bool(has(_PATH_HEADINGS) and has(labels.LABEL_HEADINGS))
+        is_list = has(labels.PATH_HEADINGS) and has(labels.LABEL_HEADINGS)
+        return is_fer2013(headings) or bool(is_list)
 
     table = Table(
         path, is_header, "'path' and 'label' columns, or FER2013's 'emotion' and 'pixels'"
@@ -83,112 +66,60 @@ def _read_list(table: Table) -> Dataset:
     dataset = Dataset("CSV", [])
     columns = [
         table.column(*names)
-        for names in (_PATH_HEADINGS, labels.LABEL_HEADINGS, labels.PERSON_HEADINGS)
+        for names in (labels.PATH_HEADINGS, labels.LABEL_HEADINGS, people.HEADINGS, splits.HEADINGS)
     ]
     for place, cells in table.rows():
-        name, label, person = (cells[column] if column else "" for column in columns)
+        name, label, person, split = (cells[column] if column else "" for column in columns)
         image = table.path.parent / name
         if not os.path.exists(image):  # perhaps written on Windows
             image = table.path.parent / name.replace("\\", "/")
-        if name and label:
-            dataset.samples.append(
-                Sample(name, image, label, person or labels.person_in(image.name))
-            )
+        if name and not is_missing(label):
+            who = people.in_cell(person) or people.in_file_name(image.name)
+            dataset.samples.append(Sample(name, image, label, who, split=splits.split_named(split)))
         else:
             dataset.skipped.append((f"{place} {name}".strip(), "no label" if name else "no path"))
     return dataset
 
 
+def _photos_among(files: Mapping[str, Path]) -> dict[str, Path]:
+    return {name: file for name, file in files.items() if is_photo(name)}
+
+
 def _read_folder(root: Path) -> Dataset:
-    files = {os.path.relpath(file, root): Path(file) for file in walk(str(root))}
-    photos = {name: file for name, file in files.items() if is_photo(name)}
-    named = {file.name.lower(): file for file in files.values()}
-    if _RAF_LIST in named:
-        return _read_raf_db(named[_RAF_LIST], photos)
-    if emotions := [file for name, file in named.items() if name.endswith("_emotion.txt")]:
-        return _read_ck_plus(emotions, photos)
+    files = files_below(root)
+    photos = _photos_among(files)
+
+    def ending_in(ending: str) -> list[Path]:
+        return [f for f in files.values() if f.name.lower().endswith(ending) and os.path.isfile(f)]
+
+    if listings := ending_in(public_sets.RAF_DB_LIST):
+        return public_sets.read_raf_db(listings, photos)
+    folders = label_folders(photos)
+    if 2 * len(folders) > len(photos) and len(set(folders.values())) > 1:
+        return _read_label_folders(files, folders)  # a user's sorting outranks the files' names
+    if emotions := ending_in("_emotion.txt"):
+        return public_sets.read_ck_plus(emotions, photos)
     for layout, pattern, codes in (
         ("JAFFE", labels.JAFFE_NAME, labels.JAFFE),
         ("KDEF", labels.KDEF_NAME, labels.KDEF),
     ):
         if 2 * sum(bool(pattern.match(file.name)) for file in photos.values()) > len(photos):
-            return _read_coded_names(layout, pattern, codes, photos)
-    if "fer2013.csv" in named:
-        return _read_file(named["fer2013.csv"])
-    return _read_label_folders(files)
+            return public_sets.read_coded_names(layout, pattern, codes, photos)
+    if tables := ending_in("fer2013.csv"):
+        return _read_file(tables[0])
+    return _read_label_folders(files, folders)
 
 
-def _read_label_folders(files: Mapping[str, Path]) -> Dataset:
+def _read_label_folders(files: Mapping[str, Path], folders: Mapping[str, str]) -> Dataset:
     dataset = Dataset("folders", [])
     for name, file in files.items():
-        folders = Path(name).parts[:-1]
-        if len(folders) > 1 and folders[0].lower() in _SPLIT_FOLDERS:
-            folders = folders[1:]
-        if folders and is_photo(name):
-            dataset.samples.append(Sample(name, file, folders[0], labels.person_in(file.name)))
-        elif folders or is_photo(name):
-            dataset.skipped.append((name, "not a photo" if folders else "not in a label's folder"))
-    return dataset
-
-
-def _read_coded_names(
-    layout: str, pattern: re.Pattern[str], codes: Mapping[str, str], photos: Mapping[str, Path]
-) -> Dataset:
-    dataset = Dataset(layout, [])
-    for name, file in photos.items():
-        if match := pattern.match(file.name):
-            dataset.samples.append(
-                Sample(name, file, labels.decode(codes, match["label"], name), match["person"])
-            )
-        else:
-            dataset.skipped.append((name, f"not named as in {layout}"))
-    return dataset
-
-
-def _read_ck_plus(emotion_files: list[Path], photos: Mapping[str, Path]) -> Dataset:
-    """The last frame of each labelled sequence, and one neutral first frame for each person."""
-    dataset, has_neutral = Dataset("CK+", []), set()
-    emotions = {file.name[:8].upper(): file for file in emotion_files}
-    sequences = defaultdict(list)
-    for name, file in sorted(photos.items(), key=lambda item: item[1].name.upper()):
-        if match := labels.CK_PLUS_NAME.match(file.name):
-            sequences[file.name[:8].upper()].append((int(match["frame"]), name, file))
-        else:
-            dataset.skipped.append((name, "not named as in CK+"))
-    for sequence, frames in sequences.items():
-        person = sequence[:4]
-        if sequence not in emotions:
-            dataset.skipped.append((sequence, "no label"))
-            continue
-        emotion = emotions.pop(sequence)
-        peak = [frame for frame in frames if frame[2].stem.upper() == emotion.name[:17].upper()]
-        if frames[0][0] == 1 and frames[0] not in peak and person not in has_neutral:
-            has_neutral.add(person)
-            dataset.samples.append(Sample(*frames[0][1:], "neutral", person))
-        if peak:
-            dataset.samples.append(Sample(*peak[0][1:], labels.ck_plus_label(emotion), person))
-        else:
-            emotions[sequence] = emotion
-    dataset.skipped += [(file.name, "its image is missing") for file in emotions.values()]
-    return dataset
-
-
-def _read_raf_db(listing: Path, photos: Mapping[str, Path]) -> Dataset:
-    """The original photos where they are there, so that faces are framed as for any other photo."""
-    dataset, by_stem = (
-        Dataset("RAF-DB", []),
-        {file.stem.lower(): name for name, file in photos.items()},
-    )
-    for number, line in enumerate(read_lines(listing), 1):
-        if not line.strip():
-            continue
-        file, _, code = " ".join(line.split()).partition(" ")
-        label, stem = (
-            labels.decode(labels.RAF_DB, code, f"{listing}, line {number}"),
-            Path(file).stem.lower(),
-        )
-        if name := by_stem.get(stem) or by_stem.get(f"{stem}_aligned"):
-            dataset.samples.append(Sample(name, photos[name], label, cropped=stem not in by_stem))
-        else:
-            dataset.skipped.append((file, "its image is missing"))
+        if name in folders:
+            person = people.in_file_name(file.name)
+            dataset.samples.append(Sample(name, file, folders[name], person))
+        elif is_photo(name):
+            dataset.skipped.append((name, "not in a label's folder"))
+        elif os.path.isdir(file):
+            dataset.skipped.append((name, "a folder that cannot be listed"))
+        elif os.path.dirname(name):
+            dataset.skipped.append((name, "not a photo"))
     return dataset

@@ -8,6 +8,7 @@ from pathlib import Path
 
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
+_MISSING = frozenset(["", *"- \u2013 ? . na n/a n.a. #n/a <na> nan null".split()])
 
 
 def _key(heading: str) -> str:
@@ -85,13 +86,18 @@ def read_lines(path: Path) -> list[str]:
         raise ValueError(f"{path}: is not UTF-8 text; save it as 'CSV UTF-8'") from None
 
 
+def is_missing(text: str) -> bool:
+    """Whether a cell is empty, or holds what people and programs write for "no value"."""
+    return text.strip().casefold() in _MISSING
+
+
 def number(text: str, place: str) -> float:
     """A small number, with a decimal point or comma; NaN for an empty cell."""
-    if text.casefold() in ("", "na", "n/a", "#n/a", "null", "none"):
+    if is_missing(text) or text.casefold() == "none":
         return float("nan")
     if text.casefold() in ("true", "false"):
         return float(text.casefold() == "true")
     try:
         return float(text.replace(",", "."))
     except ValueError:
-        raise ValueError(f"{place}: {text!r} is not a number") from None
+        raise ValueError(f"{place}: {text[:40]!r} is not a number") from None
