@@ -1,7 +1,6 @@
 // Pixel kernels at every short length, against guard pages, on every instruction set.
 // The Python tests hold the filters equal to OpenCV; here all sets must agree.
 #include <cmath>
-#include <utility>
 
 #include "harness.hpp"
 
@@ -17,13 +16,15 @@ void check_rows(int bytes_per_item, const std::function<void(const u8*, int, u8*
     const std::vector<u8> bytes = random_bytes(count * bytes_per_item);
     const Guarded in(bytes, true), out(std::vector<u8>(count), true);
     on_every_instruction_set([&] {
+      // Wrong to begin with, so that a byte left unwritten cannot pass.
+      for (int i = 0; i < count; ++i) out.data()[i] = u8(~expected(&bytes[i * bytes_per_item]));
       kernel(in.data(), count, out.data());
-      for (int i = 0; i < count; ++i)
-        CHECK(std::exchange(out.data()[i], 0) == expected(&bytes[i * bytes_per_item]));
+      for (int i = 0; i < count; ++i) CHECK(out.data()[i] == expected(&bytes[i * bytes_per_item]));
     });
   }
 }
 
+// `filter` writes width * height bytes. They start out unlike each time, so all must be written.
 void check_all_sets_agree(const Filter& filter) {
   for (int width = 1; width < 600; width += 1 + width / 9) {
     const int height = random_between(1, 9), stride = width + random_between(0, 3);
@@ -31,7 +32,9 @@ void check_all_sets_agree(const Filter& filter) {
     const Guarded in(random_bytes(stride * (height - 1) + width), at_end),
         out(std::vector<u8>(width * height), at_end);
     std::vector<u8> first;
+    u8 filling = 1;
     on_every_instruction_set([&] {
+      std::fill_n(out.data(), width * height, ++filling);
       filter({in.data(), width, height, stride, PixelFormat::mono8}, out.data());
       if (first.empty()) first.assign(out.data(), out.data() + width * height);
       CHECK(std::equal(first.begin(), first.end(), out.data()));
@@ -47,7 +50,7 @@ TEST(luma_has_opencvs_weights) {
       check_rows(
           channels,
           [&](const u8* in, int n, u8* out) {
-            simd::kernels().luma(in, n, channels, red == 0, out);
+            simd::kernels().luma({in, n, 1, 0}, channels, red == 0, out);
           },
           [&](const u8* p) {
             return (p[red] * 9798 + p[1] * 19235 + p[2 - red] * 3735 + 16384) >> 15;
@@ -62,8 +65,11 @@ TEST(row_kernels_match_their_definitions) {
       2, [](const u8* in, int n, u8* out) { simd::kernels().narrow(in, n, 8, out); },
       [](const u8* p) { return p[1]; });
   check_rows(
-      2, [](const u8* in, int n, u8* out) { simd::kernels().halve(in, in, n, out); },
+      2, [](const u8* in, int n, u8* out) { simd::kernels().halve({in, 2 * n, 2, 0}, out); },
       [](const u8* p) { return (p[0] + p[1] + 1) / 2; });
+  check_rows(
+      2, [](const u8* in, int n, u8* out) { simd::kernels().narrow(in, n, 7, out); },
+      [](const u8* p) { return std::min((p[0] + 256 * p[1]) >> 7, 255); });
   check_rows(
       1, [](const u8* in, int n, u8* out) { simd::kernels().tone_curve(in, n, out); },
       [](const u8* p) { return std::min<int>(*p, 32 + *p * 3 / 8); });
@@ -116,10 +122,14 @@ TEST(filters_agree_on_every_instruction_set) {
   check_all_sets_agree([](const ImageView& in, u8* out) { edem(in, {}, out); });
   check_all_sets_agree([](const ImageView& in, u8* out) {
     const auto* gray = static_cast<const u8*>(in.data);
-    simd::kernels().standardise({gray, in.width, 1, in.width}, gray, in.width, out);
+    simd::kernels().standardise({gray, in.width, in.height, in.stride}, gray, in.width * in.height,
+                                out);
   });
-  check_all_sets_agree(
-      [](const ImageView& in, u8* out) { resize_nearest(in, in.width / 3 + 1, in.height, out); });
+  check_all_sets_agree([](const ImageView& in, u8* out) {
+    const int width = in.width / 3 + 1;
+    std::fill(out + width * in.height, out + in.width * in.height, 0);
+    resize_nearest(in, width, in.height, out);
+  });
   check_all_sets_agree([](const ImageView& in, u8* out) {
     threshold(in, 150, out);
     const std::vector<Region> regions =

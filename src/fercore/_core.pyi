@@ -30,8 +30,12 @@ def instruction_sets() -> list[str]:
     """Those that this CPU has, fastest first."""
 
 def use_instruction_set(name: str) -> None: ...
-def to_bgr(image: np.ndarray, order: str = "bgr") -> np.ndarray:
-    """An (h, w, 3) uint8 copy."""
+def to_bgr(image: np.ndarray, order: str = "bgr", bit_depth: int = 0) -> np.ndarray:
+    """An (h, w, 3) uint8 copy. uint16 samples fill `bit_depth` bits, 8 to 16; 0 estimates that."""
+
+def estimate_bit_depth(image: np.ndarray, order: str = "bgr", previous: int = 0) -> int:
+    """The least of 8, 10, 12, 14 and 16 bits that holds the picture, hot pixels aside. In a video,
+    pass the last result as `previous`: a darker scene then keeps its depth while it can be read."""
 
 class ModelError(ValueError): ...
 

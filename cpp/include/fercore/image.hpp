@@ -9,10 +9,13 @@
 
 namespace fercore {
 
-// Alpha is ignored. 16-bit samples are little-endian and may fill 8, 10, 12, 14 or 16 bits: each
-// frame is scaled by the smallest of these that holds all its values. The four YUV formats need an
-// even width. nv12 and nv21 also need an even height, and keep their chroma rows right after the
-// last luma row, at the same stride.
+// Alpha is ignored, and 16-bit samples are little-endian.
+//
+// yuyv, uyvy, nv12, nv21 and i420 need an even width, and the last three an even height. Planar
+// formats need a positive stride, and keep their chroma right after the last luma row: nv12 and
+// nv21 at the same stride, nv24 at twice the stride, and i420's U and then V plane at half of it.
+//
+// A Bayer format is named for its top-left 2x2 pixels in reading order, and needs at least those.
 enum class PixelFormat {
   mono8,
   mono16,
@@ -27,7 +30,17 @@ enum class PixelFormat {
   rgb16,
   bgr16,
   rgba16,
-  bgra16
+  bgra16,
+  i420,
+  nv24,
+  bayer_rggb8,
+  bayer_bggr8,
+  bayer_gbrg8,
+  bayer_grbg8,
+  bayer_rggb16,
+  bayer_bggr16,
+  bayer_gbrg16,
+  bayer_grbg16
 };
 
 // The format with this name, or with this `sensor_msgs/Image` encoding ("yuv422_yuy2", "8UC3").
@@ -44,25 +57,30 @@ struct ImageView {
   int width = 0, height = 0;
   std::ptrdiff_t stride = 0;  // bytes from one row to the next; negative for bottom-up images
   PixelFormat format = PixelFormat::mono8;
+  // How many low bits of a 16-bit sample the sensor fills, from 8 to 16; larger samples are white.
+  // With 0 it is taken to be the least of 8, 10, 12, 14 and 16 that holds the picture, leaving hot
+  // pixels, rows and columns aside. 8-bit formats ignore it.
+  int bit_depth = 0;
 
   ImageView() = default;
 
   // Takes any integer types, since every camera API has its own.
   template <class Width, class Height, class Stride>
   ImageView(const void* pixels, Width columns, Height rows, Stride stride_bytes,
-            PixelFormat pixel_format)
+            PixelFormat pixel_format, int bits = 0)
       : data(pixels),
         width(static_cast<int>(columns)),
         height(static_cast<int>(rows)),
         stride(static_cast<std::ptrdiff_t>(stride_bytes)),
-        format(pixel_format) {}
+        format(pixel_format),
+        bit_depth(bits) {}
 };
 
 // Throws std::invalid_argument, naming the fault, unless `image` is well formed and within the
 // limits above. Every function that takes a view checks it so.
 FERCORE_API void validate(const ImageView& image);
 
-// The bytes of pixels in one row, without padding, and the rows that the image occupies.
+// The bytes of pixels in one row, without padding, and how many strides the image occupies.
 FERCORE_API std::ptrdiff_t row_bytes(PixelFormat format, int width);
 FERCORE_API int stored_rows(PixelFormat format, int height);
 

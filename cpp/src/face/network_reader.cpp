@@ -104,7 +104,7 @@ RegionScores NetworkReader::regions(const Pyramid& image, const Window& window,
 
 void NetworkReader::embed(const Pyramid& image, const Window& window, Scratch& scratch,
                           float* embedding, Face& face) const {
-  const u8* levels = look(image, window, scratch, face).last_hidden;
+  const u8* levels = look(image, window, scratch, face).hidden[0];
   for (std::size_t i = 0; i < embedding_scale_.size(); ++i)
     embedding[i] = levels[i] * embedding_scale_[i];
 }

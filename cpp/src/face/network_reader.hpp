@@ -12,7 +12,7 @@ class NetworkReader final : public Reader {
   explicit NetworkReader(const Fields& fields);
 
   const NetworkReader* network() const override { return this; }
-  int embedding_size() const { return network_.last_hidden_size(); }
+  int embedding_size() const { return network_.hidden_size(0, side_); }
 
   RegionScores regions(const Pyramid& image, const Window& window, Scratch& scratch) const;
 

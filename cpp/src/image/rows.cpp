@@ -1,154 +1,121 @@
 #include "image/rows.hpp"
 
-#include <cstdlib>
 #include <cstring>
+
+#include "image/bit_depth.hpp"
 
 namespace fercore {
 namespace {
 
-enum class Family { mono, rgb, bgr, packed_yuv, planar_yuv };
+constexpr int kPiece = 1024;  // pixels that are converted on the stack at a time
 
-struct Layout {
-  Family family;
-  int channels, sample_bytes;
-  std::string_view names[3];
+// Where a row's chroma lies. Pixel x has u[(x >> halvings) * step], and likewise v.
+struct Chroma {
+  const u8 *u, *v;
+  int step, halvings;
 };
 
-// In the order of PixelFormat.
-constexpr Layout kLayouts[] = {
-    {Family::mono, 1, 1, {"mono8", "8UC1"}},
-    {Family::mono, 1, 2, {"mono16", "16UC1"}},
-    {Family::rgb, 3, 1, {"rgb8"}},
-    {Family::bgr, 3, 1, {"bgr8", "8UC3"}},
-    {Family::rgb, 4, 1, {"rgba8"}},
-    {Family::bgr, 4, 1, {"bgra8", "8UC4"}},
-    {Family::packed_yuv, 2, 1, {"yuyv", "yuv422_yuy2"}},
-    {Family::packed_yuv, 2, 1, {"uyvy", "yuv422"}},
-    {Family::planar_yuv, 1, 1, {"nv12"}},
-    {Family::planar_yuv, 1, 1, {"nv21"}},
-    {Family::rgb, 3, 2, {"rgb16"}},
-    {Family::bgr, 3, 2, {"bgr16", "16UC3"}},
-    {Family::rgb, 4, 2, {"rgba16"}},
-    {Family::bgr, 4, 2, {"bgra16", "16UC4"}},
-};
-
-const Layout& layout_of(PixelFormat format) {
-  require(static_cast<std::size_t>(format) < std::size(kLayouts), "unknown pixel format");
-  return kLayouts[static_cast<std::size_t>(format)];
+Chroma chroma_of(const ImageView& image, int y) {
+  const u8* row = row_of(image, y);
+  if (image.format == PixelFormat::yuyv) return {row + 1, row + 3, 4, 1};
+  if (image.format == PixelFormat::uyvy) return {row, row + 2, 4, 1};
+  if (image.format == PixelFormat::i420) {
+    const u8* u = row_of(image, image.height) + y / 2 * (image.stride / 2);
+    return {u, u + image.height / 2 * (image.stride / 2), 1, 1};
+  }
+  const bool full = image.format == PixelFormat::nv24, v_first = image.format == PixelFormat::nv21;
+  const u8* pairs = row_of(image, image.height + (full ? 2 * y : y / 2));
+  return {pairs + v_first, pairs + !v_first, 2, !full};
 }
 
-unsigned colour_bits_used(const u8* row, int width, int channels) {
-  if (channels < 4) return simd::kernels().bits_used(row, width * channels);
-  std::uint64_t bits = 0;  // alpha is full whatever the sensor's depth
-  for (int x = 0; x < width; ++x) {
-    std::uint64_t pixel;
-    std::memcpy(&pixel, row + 8 * x, 8);
-    bits |= pixel;
-  }
-  return (bits | bits >> 16 | bits >> 32) & 0xFFFF;
+// Mirrored about the first and last pixel, which keeps a mosaic's pattern.
+int reflected(int index, int length) {
+  return index < 0 ? -index : index >= length ? 2 * (length - 1) - index : index;
 }
 
 }  // namespace
-
-PixelFormat pixel_format(std::string_view name) {
-  for (const Layout& layout : kLayouts)
-    if (!name.empty() && std::count(std::begin(layout.names), std::end(layout.names), name))
-      return static_cast<PixelFormat>(&layout - kLayouts);
-  std::string choices;
-  for (const Layout& layout : kLayouts)
-    choices += (choices.empty() ? "" : ", ") + std::string(layout.names[0]);
-  throw std::invalid_argument("unknown pixel format '" + std::string(name) + "'; use one of " +
-                              choices);
-}
-
-std::ptrdiff_t row_bytes(PixelFormat format, int width) {
-  const Layout& layout = layout_of(format);
-  return std::ptrdiff_t{width} * layout.channels * layout.sample_bytes;
-}
-
-int stored_rows(PixelFormat format, int height) {
-  require(height <= kMaxImageSide, "the image is too tall");
-  return layout_of(format).family == Family::planar_yuv && height > 0 ? height + height / 2
-                                                                      : height;
-}
-
-void validate(const ImageView& image) {
-  const Family family = layout_of(image.format).family;
-  require(image.width > 0 && image.height > 0, "the image is empty");
-  require(image.data != nullptr, "the image's pixels are a null pointer");
-  require(std::max(image.width, image.height) <= kMaxImageSide &&
-              std::int64_t{image.width} * image.height <= kMaxImagePixels,
-          "the image is past the limit of 250 megapixels and 65,535 pixels a side; shrink it");
-  const std::ptrdiff_t needed = row_bytes(image.format, image.width);
-  require(image.stride >= needed || image.stride <= -needed,
-          "the image's stride is less than a row's length; give it in bytes");
-  if (family == Family::packed_yuv || family == Family::planar_yuv)
-    require(image.width % 2 == 0, "a YUV image needs an even width");
-  if (family == Family::planar_yuv)
-    require(image.height % 2 == 0 && image.stride > 0,
-            "nv12 and nv21 need an even height and a positive stride");
-}
 
 void to_bgr(const ImageView& image, u8* out) {
   const RowReader source(image);
   for (int y = 0; y < image.height; ++y, out += 3 * image.width) source.bgr(0, y, image.width, out);
 }
 
-Plane gray_plane(const ImageView& image) {
+RowReader::RowReader(const ImageView& image) : image_(image), layout_(&layout_of(image.format)) {
   validate(image);
-  require(image.format == PixelFormat::mono8, "this needs an 8-bit gray image");
-  return {row_of(image, 0), image.width, image.height, image.stride};
+  if (layout_->sample_bytes == 2) shift_ = bit_depth_of(image) - 8;
 }
 
-RowReader::RowReader(const ImageView& image) : image_(image) {
-  validate(image);
-  const Layout& layout = layout_of(image.format);
-  if (layout.sample_bytes == 1) return;
-  unsigned bits = 0;
-  for (int y = 0; y < image.height && bits < 1 << 14; ++y)
-    bits |= colour_bits_used(row_of(image, y), image.width, layout.channels);
-  while (bits >> shift_ > 255) shift_ += 2;
+bool RowReader::stores_luma_plane() const {
+  return layout_->channels * layout_->sample_bytes == 1 && layout_->family != Layout::bayer;
 }
-
-bool RowReader::has_colour() const { return layout_of(image_.format).family != Family::mono; }
-
-bool RowReader::stores_luma_plane() const { return row_bytes(image_.format, 1) == 1; }
 
 // Calls use(pixels, first, count) over the range, with 16-bit samples narrowed on the way.
 template <class Use>
 void RowReader::for_8_bit_pieces(int x, int y, int count, const Use& use) const {
-  const Layout& layout = layout_of(image_.format);
-  const u8* pixels = row_of(image_, y) + row_bytes(image_.format, x);
-  if (layout.sample_bytes == 1) return use(pixels, 0, count);
-  constexpr int kPiece = 514;
+  const int channels = layout_->channels;
+  const u8* pixels = row_of(image_, y) + x * channels * layout_->sample_bytes;
+  if (layout_->sample_bytes == 1) return use(pixels, 0, count);
   u8 narrowed[kPiece * 4];
   for (int first = 0; first < count; first += kPiece) {
     const int size = std::min(kPiece, count - first);
-    simd::kernels().narrow(pixels + 2 * first * layout.channels, size * layout.channels, shift_,
-                           narrowed);
+    simd::kernels().narrow(pixels + 2 * first * channels, size * channels, shift_, narrowed);
     use(narrowed, first, size);
   }
 }
 
+// Calls use(upper, middle, lower, first, count) with 8-bit rows that reach one beyond both ends.
+template <class Use>
+void RowReader::for_mosaic_pieces(int x, int y, int count, const Use& use) const {
+  u8 rows[3][kPiece + 2];
+  for (int first = 0; first < count; first += kPiece) {
+    const int size = std::min(kPiece, count - first), before = x + first - 1;
+    const int start = std::max(before, 0), end = std::min(before + size + 2, image_.width);
+    for (int i = 0; i < 3; ++i) {
+      u8* row = rows[i];
+      for_8_bit_pieces(start, reflected(y - 1 + i, image_.height), end - start,
+                       [&](const u8* pixels, int at, int length) {
+                         std::memcpy(row + start - before + at, pixels, length);
+                       });
+      for (int at : {0, size + 1}) row[at] = row[reflected(before + at, image_.width) - before];
+    }
+    use(rows[0] + 1, rows[1] + 1, rows[2] + 1, first, size);
+  }
+}
+
 void RowReader::luma(int x, int y, int count, u8* out) const {
-  const Layout& layout = layout_of(image_.format);
+  const simd::Kernels& kernels = simd::kernels();
+  // Wherever it stands on a mosaic, this filter gives a quarter red, a quarter blue and half green.
+  if (layout_->family == Layout::bayer)
+    return for_mosaic_pieces(
+        x, y, count, [&](const u8* upper, const u8* middle, const u8* lower, int first, int size) {
+          kernels.binomial(upper, middle, lower, size, out + first);
+        });
   for_8_bit_pieces(x, y, count, [&](const u8* pixels, int first, int size) {
-    if (layout.channels == 1)
+    if (layout_->channels == 1)
       std::memcpy(out + first, pixels, size);
-    else if (layout.channels == 2)
-      simd::kernels().every_other(pixels + (image_.format == PixelFormat::uyvy), size, out + first);
+    else if (layout_->channels == 2)
+      kernels.every_other(pixels + (image_.format == PixelFormat::uyvy), size, out + first);
     else
-      simd::kernels().luma(pixels, size, layout.channels, layout.family == Family::rgb,
-                           out + first);
+      kernels.luma({pixels, size, 1, 0}, layout_->channels, layout_->family == Layout::rgb,
+                   out + first);
   });
 }
 
+Plane RowReader::luma(int x, int y, int width, int height, u8* out) const {
+  const int channels = layout_->channels;
+  if (channels >= 3 && layout_->sample_bytes == 1)
+    simd::kernels().luma({row_of(image_, y) + x * channels, width, height, image_.stride}, channels,
+                         layout_->family == Layout::rgb, out);
+  else
+    for (int row = 0; row < height; ++row) luma(x, y + row, width, out + row * width);
+  return {out, width, height, width};
+}
+
 void RowReader::bgr(int x, int y, int count, u8* out) const {
-  const Layout& layout = layout_of(image_.format);
-  if (layout.family == Family::packed_yuv || layout.family == Family::planar_yuv)
-    return bgr_from_yuv(x, y, count, out);
-  const int step = layout.channels, green = step > 1;
-  const int blue = layout.family == Family::rgb ? 2 : 0, red = 2 * green - blue;
+  if (layout_->is_yuv()) return bgr_from_yuv(x, y, count, out);
+  if (layout_->family == Layout::bayer) return bgr_from_mosaic(x, y, count, out);
+  const int step = layout_->channels, green = step > 1;
+  const int blue = layout_->family == Layout::rgb ? 2 : 0, red = 2 * green - blue;
   for_8_bit_pieces(x, y, count, [&](const u8* pixels, int first, int size) {
     u8* to = out + 3 * first;
     if (step == 3 && blue == 0) return void(std::memcpy(to, pixels, 3 * size));
@@ -159,20 +126,35 @@ void RowReader::bgr(int x, int y, int count, u8* out) const {
 
 // BT.601 in video range, as cameras deliver it.
 void RowReader::bgr_from_yuv(int x, int y, int count, u8* out) const {
-  const bool packed = layout_of(image_.format).family == Family::packed_yuv;
   const u8* lumas = row_of(image_, y) + (image_.format == PixelFormat::uyvy);
-  const u8* chromas = packed ? row_of(image_, y) + (image_.format == PixelFormat::yuyv)
-                             : row_of(image_, image_.height + y / 2);
-  const int step = packed ? 2 : 1, v_first = image_.format == PixelFormat::nv21;
+  const Chroma chroma = chroma_of(image_, y);
+  const int step = layout_->channels;
   const auto level = [](int value) { return u8(std::clamp((value + 128) >> 8, 0, 255)); };
   for (int at = x; at < x + count; ++at, out += 3) {
-    const int light = 298 * (lumas[at * step] - 16), pair = at & ~1;
-    const int u = chromas[(pair + v_first) * step] - 128,
-              v = chromas[(pair + 1 - v_first) * step] - 128;
+    const int light = 298 * (lumas[at * step] - 16), place = (at >> chroma.halvings) * chroma.step;
+    const int u = chroma.u[place] - 128, v = chroma.v[place] - 128;
     out[0] = level(light + 516 * u);
     out[1] = level(light - 100 * u - 208 * v);
     out[2] = level(light + 409 * v);
   }
+}
+
+// Bilinear: a missing colour is the mean of its nearest samples.
+void RowReader::bgr_from_mosaic(int x, int y, int count, u8* out) const {
+  const bool red_row = y % 2 == layout_->red_y;
+  const int own = red_row ? 2 : 0, other = 2 - own;  // the row's colour beside green, and the third
+  for_mosaic_pieces(
+      x, y, count, [&](const u8* upper, const u8* middle, const u8* lower, int first, int size) {
+        u8* to = out + 3 * first;
+        for (int i = 0; i < size; ++i, to += 3) {
+          const int across = middle[i - 1] + middle[i + 1], down = upper[i] + lower[i];
+          const int corners = upper[i - 1] + upper[i + 1] + lower[i - 1] + lower[i + 1];
+          const bool green = ((x + first + i) % 2 == layout_->red_x) != red_row;
+          to[own] = u8(green ? (across + 1) / 2 : middle[i]);
+          to[1] = u8(green ? middle[i] : (across + down + 2) / 4);
+          to[other] = u8(green ? (down + 1) / 2 : (corners + 2) / 4);
+        }
+      });
 }
 
 }  // namespace fercore

@@ -31,8 +31,8 @@ bool plan_pick(const std::int32_t* sources, int row_length, BytePick& pick) {
 
 void resize_nearest(const ImageView& image, int width, int height, u8* out) {
   validate(image);
-  require(image.format < PixelFormat::yuyv || image.format > PixelFormat::nv21,
-          "a YUV image cannot be resized by picking pixels");
+  require(!layout_of(image.format).shares_colour(),
+          "a YUV or Bayer image cannot be resized by picking pixels");
   validate({out, width, height, row_bytes(image.format, width), image.format});
   const int pixel_bytes = int(row_bytes(image.format, 1)), length = width * pixel_bytes;
   const std::vector<std::int32_t> sources = byte_sources(image.width, width, pixel_bytes);

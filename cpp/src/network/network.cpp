@@ -110,7 +110,16 @@ int Network::stride() const {
   return product;
 }
 
-int Network::last_hidden_size() const { return layers_.back().groups() * kGroupBytes; }
+int Network::hidden_size(int back, int side) const {
+  const Layer& head = layers_.back();
+  if (back == 0) return head.groups() * kGroupBytes;
+  const Layer& reader = layers_[layers_.size() - 2];
+  for (const Layer* layer = layers_.data(); layer != &reader; ++layer)
+    side = layer->output_length(side);
+  const int rows_read = std::min(head.kernel - head.padding, reader.output_length(side));
+  return ((rows_read - 1) * reader.stride + reader.kernel) * (side + 2 * reader.padding) *
+         reader.inputs;
+}
 
 std::int64_t Network::multiply_adds(int width, int height, bool with_padding) const {
   std::int64_t total = 0;
@@ -191,7 +200,10 @@ Network::Outputs Network::execute(const Plan& plan, Scratch& scratch) const {
          layer.bias.data(), layer.scale.data(), out.channels, out.width, out.real.size(),
          last ? nullptr : out.row(out.real.first), out.row_step(), last ? values : nullptr});
   }
-  return {values, plan[count].width, plan[count].channels, plan[count - 1].data};
+  return {values,
+          plan[count].width,
+          plan[count].channels,
+          {plan[count - 1].data, plan[count - 2].data}};
 }
 
 Network::Outputs Network::run(const u8* levels, int side, Scratch& scratch) const {

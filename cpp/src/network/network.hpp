@@ -26,7 +26,7 @@ class Network {
   struct Outputs {
     const float* values;
     int width, pixel_step;
-    const u8* last_hidden;
+    const u8* hidden[2];  // the last hidden layer's levels, then those of the one before
 
     const float* at(int column, int row) const {
       return values + (std::ptrdiff_t{row} * width + column) * pixel_step;
@@ -39,7 +39,10 @@ class Network {
   int output_length(int input_length) const;  // 0 if the input is too small
   int output_channels() const { return layers_.back().channels; }
   int stride() const;
-  int last_hidden_size() const;  // one output's window on the last hidden layer
+  int layer_count() const { return int(layers_.size()); }
+  // The length of Outputs::hidden[back] for a square input that gives a single output. It is in
+  // the order row, column, channel, and includes any padding of the layer that reads it.
+  int hidden_size(int back, int side) const;
   std::int64_t multiply_adds(int width, int height, bool with_padding = false) const;
 
   // Computes `rows` of the output, which must exist. fill(y, levels) writes input row y.

@@ -6,6 +6,21 @@
 namespace fercore::simd {
 namespace {
 
+// Eight rows at a time, so that the sums are loaded and stored an eighth as often.
+void add_weighted_rows(const std::int8_t* __restrict rows, int row_count, int length,
+                       const float* __restrict weights, float* __restrict sums) {
+  constexpr int kAtOnce = 8;
+  for (; row_count >= kAtOnce; row_count -= kAtOnce, rows += kAtOnce * length, weights += kAtOnce)
+    for (std::ptrdiff_t i = 0; i < length; ++i) {
+      float sum = sums[i];
+      FERCORE_UNROLL
+      for (std::ptrdiff_t k = 0; k < kAtOnce; ++k) sum += weights[k] * float(rows[k * length + i]);
+      sums[i] = sum;
+    }
+  for (; row_count > 0; --row_count, rows += length, ++weights)
+    for (std::ptrdiff_t i = 0; i < length; ++i) sums[i] += *weights * float(rows[i]);
+}
+
 // Every tile adds in the same order, so a row's result does not depend on its batch.
 template <int Rows, int Vectors>
 FERCORE_INLINE void multiply_tile(const MatrixProduct& job, int row, int column) {

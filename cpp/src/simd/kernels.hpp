@@ -19,6 +19,9 @@ struct Plane {
 // row * (row_dx, row_dy), where source pixel centres are whole numbers.
 struct SampleGrid {
   float x, y, column_dx, column_dy, row_dx, row_dy;
+  // So that a part of the output, read from a part of the source, is rounded as the whole is:
+  int first_column = 0, first_row = 0;  // of the output
+  int left = 0, top = 0;                // of the source
 };
 
 constexpr int kLevelMax = 127;    // activations have seven bits, so signed and unsigned agree
@@ -76,11 +79,15 @@ struct Kernels {
 
   void (*convolve)(const Convolution&);
 
-  void (*luma)(const u8* pixels, int count, int channels, bool red_first, u8* out);
+  // Where a kernel takes a plane, its width is in pixels and `out` has no padding.
+  void (*luma)(const Plane& pixels, int channels, bool red_first, u8* out);
   void (*every_other)(const u8* bytes, int count, u8* out);
-  unsigned (*bits_used)(const u8* samples16, int count);
   void (*narrow)(const u8* samples16, int count, int shift, u8* out);
-  void (*halve)(const u8* upper, const u8* lower, int count, u8* out);
+  // Weighs 3x3 pixels 1, 2, 1 both ways. The rows reach one beyond both ends of [0, count).
+  void (*binomial)(const u8* upper, const u8* middle, const u8* lower, int count, u8* out);
+  void (*halve)(const Plane&, u8* out);  // an odd last row or column is dropped
+  void (*reverse)(const u8* bytes, int count, u8* out);
+  void (*transpose)(const Plane&, u8* out, std::ptrdiff_t out_stride);
   void (*tone_curve)(const u8* gray, int count, u8* levels);
   void (*sample)(const Plane&, const SampleGrid&, int width, int height, u8* out);
   void (*standardise)(const Plane& judged, const u8* gray, int count, u8* levels);
@@ -100,6 +107,9 @@ struct Kernels {
   // Writes the start and end of each non-zero run, and returns how many numbers that is.
   int (*run_edges)(const u8* mask, int count, std::int32_t* edges);
 
+  // sums[i] += weights[k] * rows[k][i], for each row in turn and without fusing.
+  void (*add_weighted_rows)(const std::int8_t* rows, int row_count, int length,
+                            const float* weights, float* sums);
   void (*multiply)(const MatrixProduct&);
   void (*adam)(const AdamStep&, const float* gradient, int count, float* mean, float* square,
                float* weights);

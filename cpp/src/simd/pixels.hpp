@@ -21,33 +21,48 @@ void luma_of(const u8* __restrict pixels, int count, std::uint16_t first, std::u
   }
 }
 
-void luma(const u8* pixels, int count, int channels, bool red_first, u8* out) {
-  (channels == 3 ? luma_of<3> : luma_of<4>)(pixels, count, red_first ? kLumaRed : kLumaBlue,
-                                            red_first ? kLumaBlue : kLumaRed, out);
+void luma(const Plane& pixels, int channels, bool red_first, u8* out) {
+  const bool rows_touch = pixels.stride == std::ptrdiff_t{pixels.width} * channels;
+  const int rows = rows_touch ? 1 : pixels.height;
+  const int count = rows_touch ? pixels.width * pixels.height : pixels.width;
+  for (int y = 0; y < rows; ++y, out += count)
+    (channels == 3 ? luma_of<3> : luma_of<4>)(pixels.data + y * pixels.stride, count,
+                                              red_first ? kLumaRed : kLumaBlue,
+                                              red_first ? kLumaBlue : kLumaRed, out);
 }
 
 void every_other(const u8* __restrict bytes, int count, u8* __restrict out) {
   for (std::ptrdiff_t x = 0; x < count; ++x) out[x] = bytes[2 * x];
 }
 
-unsigned bits_used(const u8* samples16, int count) {
-  std::uint16_t bits = 0;
-  for (std::ptrdiff_t x = 0; x < count; ++x) bits |= load<std::uint16_t>(samples16 + 2 * x);
-  return bits;
-}
-
 void narrow(const u8* __restrict samples16, int count, int shift, u8* __restrict out) {
   for (std::ptrdiff_t x = 0; x < count; ++x)
-    out[x] = u8(load<std::uint16_t>(samples16 + 2 * x) >> (shift & 15));
+    out[x] =
+        u8(smaller<std::uint16_t>(load<std::uint16_t>(samples16 + 2 * x) >> (shift & 15), 255));
 }
 
-void halve(const u8* __restrict upper, const u8* __restrict lower, int count, u8* __restrict out) {
+void binomial(const u8* upper, const u8* middle, const u8* lower, int count, u8* __restrict out) {
+  const auto column = [&](std::ptrdiff_t x) { return upper[x] + 2 * middle[x] + lower[x]; };
+  for (std::ptrdiff_t x = 0; x < count; ++x)
+    out[x] = u8(std::uint16_t(column(x - 1) + 2 * column(x) + column(x + 1) + 8) >> 4);
+}
+
+FERCORE_INLINE void halve_row(const u8* __restrict upper, const u8* __restrict lower, int count,
+                              u8* __restrict out) {
 #if defined(FERCORE_X86)
   if (count >= kVectorBytes) return halve_in_vectors(upper, lower, count, out);
 #endif
   for (std::ptrdiff_t x = 0; x < count; ++x) {
     const auto a = load<std::uint16_t>(upper + 2 * x), b = load<std::uint16_t>(lower + 2 * x);
     out[x] = u8(std::uint16_t((a & 255) + (a >> 8) + (b & 255) + (b >> 8) + 2) >> 2);
+  }
+}
+
+void halve(const Plane& source, u8* out) {
+  const Plane plane = source;  // a copy, which the stores cannot touch
+  for (int y = 0; y + 1 < plane.height; y += 2, out += plane.width / 2) {
+    const u8* upper = plane.data + y * plane.stride;
+    halve_row(upper, upper + plane.stride, plane.width / 2, out);
   }
 }
 
@@ -61,17 +76,23 @@ class Sampler {
  public:
   static constexpr int kCapacity = 512, kStep = 16;
 
-  Sampler(const Plane& plane, u8* out) : plane_(plane), out_(out) {}
+  Sampler(const Plane& plane, int left, int top, u8* out)
+      : plane_(plane), left_(left), top_(top), out_(out) {}
 
   // Queues `count` places along a line, from its place number `first`.
   FERCORE_INLINE void add(float x0, float y0, float dx, float dy, int first, int count) {
     if (queued_ + count > kCapacity) flush();
-    const float right = float(plane_.width - 1), bottom = float(plane_.height - 1);
+    const int origin_x = left_, origin_y = top_;
+    const float right = float(origin_x + plane_.width - 1),
+                bottom = float(origin_y + plane_.height - 1);
     const int last_left = larger(plane_.width - 2, 0), last_top = larger(plane_.height - 2, 0);
     const std::ptrdiff_t start = queued_;
     for (int i = 0; i < (count + kStep - 1) / kStep * kStep; ++i) {
-      const int x = int(smaller(larger(x0 + float(first + i) * dx, 0.f), right) * 256);
-      const int y = int(smaller(larger(y0 + float(first + i) * dy, 0.f), bottom) * 256);
+      const int x = int(smaller(larger(x0 + float(first + i) * dx, float(origin_x)), right) * 256) -
+                    origin_x * 256;
+      const int y =
+          int(smaller(larger(y0 + float(first + i) * dy, float(origin_y)), bottom) * 256) -
+          origin_y * 256;
       const int left = smaller(x >> 8, last_left), top = smaller(y >> 8, last_top);
       lefts_[start + i] = left, tops_[start + i] = top;
       shares_[start + i] = (x - (left << 8)) | (y - (top << 8)) << 16;
@@ -103,17 +124,18 @@ class Sampler {
 
  private:
   const Plane plane_;
+  const int left_, top_;
   u8* out_;
   int queued_ = 0;
   std::int32_t lefts_[kCapacity + kStep], tops_[kCapacity + kStep], shares_[kCapacity + kStep];
 };
 
 void sample(const Plane& source, const SampleGrid& grid, int width, int height, u8* out) {
-  Sampler sampler(source, out);
-  for (int row = 0; row < height; ++row)
+  Sampler sampler(source, grid.left, grid.top, out);
+  for (int row = grid.first_row; row < grid.first_row + height; ++row)
     for (int first = 0; first < width; first += Sampler::kCapacity)
       sampler.add(grid.x + float(row) * grid.row_dx, grid.y + float(row) * grid.row_dy,
-                  grid.column_dx, grid.column_dy, first,
+                  grid.column_dx, grid.column_dy, grid.first_column + first,
                   smaller(Sampler::kCapacity, width - first));
   sampler.flush();
 }

@@ -3,6 +3,7 @@
 #include "simd/dense.hpp"
 #include "simd/filters.hpp"
 #include "simd/pixels.hpp"
+#include "simd/turn.hpp"
 
 #define FERCORE_QUOTE(name) #name
 #define FERCORE_NAME(name) FERCORE_QUOTE(name)
@@ -14,9 +15,11 @@ const Kernels FERCORE_TARGET = {FERCORE_NAME(FERCORE_TARGET),
                                 convolve,
                                 luma,
                                 every_other,
-                                bits_used,
                                 narrow,
+                                binomial,
                                 halve,
+                                reverse,
+                                transpose,
                                 tone_curve,
                                 sample,
                                 standardise,
@@ -29,6 +32,7 @@ const Kernels FERCORE_TARGET = {FERCORE_NAME(FERCORE_TARGET),
                                 gradient,
                                 cross_extreme,
                                 run_edges,
+                                add_weighted_rows,
                                 multiply,
                                 adam,
                                 momentum,

@@ -1,7 +1,12 @@
 #include "arrays.hpp"
 
+#include "image/bit_depth.hpp"
+#include "image/formats.hpp"
+
 namespace fercore::python {
 namespace {
+
+constexpr int kMostChannels = 4;
 
 std::string shape_of(const py::array& array) { return py::str(array.attr("shape")); }
 
@@ -24,7 +29,7 @@ py::array as_array(py::handle object) {
   return py::reinterpret_borrow<py::array>(object);
 }
 
-void Images::add(py::array array, bool has_batch_axis, std::string_view order) {
+void Images::add(py::array array, bool has_batch_axis, std::string_view order, int bit_depth) {
   const py::dtype dtype = array.dtype();
   const py::ssize_t item = dtype.itemsize();
   if (dtype.kind() != 'u' || item > 2)
@@ -41,24 +46,27 @@ void Images::add(py::array array, bool has_batch_axis, std::string_view order) {
   const bool reversed = !named && channels == 3 && array.strides(x + 1) == -item;
   const PixelFormat format =
       named ? pixel_format(order) : format_of(channels, item == 2, (order == "rgb") != reversed);
-  const bool is_16_bit = format == PixelFormat::mono16 || format >= PixelFormat::rgb16;
-  const int rows = clamped(array.shape(y)),
-            height = stored_rows(format, 2) == 3 ? rows / 3 * 2 : rows;
-  const int width = clamped(array.shape(x));
-  if (row_bytes(format, 1) != channels * item || is_16_bit != (item == 2) ||
-      (height != rows && rows % 3 != 0))
-    throw py::value_error("an array of shape " + shape_of(array) + " is not a " +
-                          std::string(order) + " image");
+  const Layout& layout = layout_of(format);
+  const int rows = clamped(array.shape(y)), width = clamped(array.shape(x));
+  const int height = 2 * rows / stored_rows(format, 2);
+  if (layout.channels != channels || layout.sample_bytes != item ||
+      2 * rows % stored_rows(format, 2) != 0)
+    throw py::value_error("a " + std::string(py::str(dtype)) + " array of shape " +
+                          shape_of(array) + " is not a " + std::string(order) + " image");
 
   const py::ssize_t length = row_bytes(format, width);
-  ImageView view{array.data(), width, height, length, format};
+  ImageView view{array.data(), width, height, length, format, bit_depth};
   validate(view);  // before a huge array is copied
   const bool side_by_side = (channels == 1 || reversed || array.strides(x + 1) == item) &&
                             array.strides(x) == channels * item;
-  if (dtype.byteorder() == '>' || !side_by_side || std::abs(array.strides(y)) < length ||
-      (height != rows && array.strides(y) < 0))
-    if (dtype.byteorder() == '>' || !(array.flags() & py::array::c_style))
-      return add(array.attr("astype")(item == 2 ? "uint16" : "uint8", "C"), has_batch_axis, order);
+  // The chroma rows of these two are not the array's rows, so a gap would fall inside them.
+  const bool gapless = format == PixelFormat::i420 || format == PixelFormat::nv24;
+  const py::ssize_t stride = height == rows ? std::abs(array.strides(y)) : array.strides(y);
+  const bool usable = (side_by_side && (gapless ? stride == length : stride >= length)) ||
+                      array.flags() & py::array::c_style;
+  if (dtype.byteorder() == '>' || !usable)
+    return add(array.attr("astype")(item == 2 ? "uint16" : "uint8", "C"), has_batch_axis, order,
+               bit_depth);
 
   if (rows > 1) view.stride = array.strides(y);
   const char* first = static_cast<const char*>(array.data()) - (reversed ? 2 * item : 0);
@@ -66,40 +74,64 @@ void Images::add(py::array array, bool has_batch_axis, std::string_view order) {
     view.data = first + index * array.strides(0);
     views_.push_back(view);
   }
-  if (format != PixelFormat::mono8 && format != PixelFormat::mono16) channels_ = 3;
+  if (layout.family != Layout::mono) channels_ = 3;
   arrays_.push_back(std::move(array));
 }
 
-Images Images::one(py::handle image, std::string_view order) {
+Images Images::one(py::handle image, std::string_view order, int bit_depth) {
   Images images;
-  images.add(as_array(image), false, order);
+  images.add(as_array(image), false, order, bit_depth);
   return images;
 }
 
-Images Images::many(py::handle batch, std::string_view order) {
+Images Images::many(py::handle batch, std::string_view order, int bit_depth) {
   Images images;
   images.is_batch_ = true;
   if (py::isinstance<py::array>(batch) && as_array(batch).dtype().kind() != 'O') {
     const py::array array = as_array(batch);
-    // Nobody has crops that are three pixels wide.
-    if (array.ndim() == 3 && (array.shape(2) == 3 || array.shape(2) == 4) && array.shape(1) > 16)
+    if (array.ndim() == 3 && array.shape(2) >= 1 && array.shape(2) <= kMostChannels)
       throw py::value_error("shape " + shape_of(array) +
-                            " is one colour image, not a batch; pass [image]");
-    images.add(array, true, order);
+                            " is ambiguous: one image with channels, or a batch of very narrow "
+                            "ones; pass [image] or list(batch)");
+    images.add(array, true, order, bit_depth);
   } else {
-    for (py::handle image : batch) images.add(as_array(image), false, order);
+    for (py::handle image : batch) images.add(as_array(image), false, order, bit_depth);
   }
   return images;
 }
 
 Images Images::gray(py::handle object) {
   const py::array array = as_array(object);
-  Images images = array.ndim() == 3 && array.shape(2) != 3 ? many(array) : one(array);
-  if (array.itemsize() != 1 || array.ndim() > 3 || images.channels() != 1)
+  const bool batch = array.ndim() == 3 && array.shape(2) > kMostChannels;
+  if (array.ndim() == 3 && !batch)
+    throw py::value_error("shape " + shape_of(array) +
+                          " is ambiguous: one image with channels, or a batch of very narrow ones; "
+                          "pass one gray image (height, width), such as image[..., 0]");
+  Images images = batch ? many(array) : one(array);
+  if (array.itemsize() != 1)
     throw py::value_error(
         "this needs a uint8 gray image (height, width) or a batch (n, height, width), not " +
         std::string(py::str(array.dtype())) + " " + shape_of(array));
   return images;
+}
+
+void bind_images(py::module_& module) {
+  module.def(
+      "to_bgr",
+      [](py::handle image, std::string_view order, int bit_depth) {
+        const Images images = Images::one(image, order, bit_depth);
+        return images.map<std::uint8_t>({images[0].height, images[0].width, 3}, 1, to_bgr);
+      },
+      "image"_a, "order"_a = "bgr", "bit_depth"_a = 0);
+  module.def(
+      "estimate_bit_depth",
+      [](py::handle image, std::string_view order, int previous) {
+        check_bit_depth(previous);
+        const Images images = Images::one(image, order);
+        py::gil_scoped_release released;
+        return std::max(steady_bit_depth(images[0], previous), 8);
+      },
+      "image"_a, "order"_a = "bgr", "previous"_a = 0);
 }
 
 }  // namespace fercore::python

@@ -23,10 +23,10 @@ using Packed = py::array_t<T, py::array::c_style | py::array::forcecast>;
 class Images {
  public:
   // (h, w) or (h, w, channels). `order` is "bgr", "rgb", or the name of a pixel format.
-  static Images one(py::handle image, std::string_view order = "bgr");
+  static Images one(py::handle image, std::string_view order = "bgr", int bit_depth = 0);
 
   // A sequence of images, or an array with one more axis.
-  static Images many(py::handle images, std::string_view order = "bgr");
+  static Images many(py::handle images, std::string_view order = "bgr", int bit_depth = 0);
 
   // uint8 (h, w) or (n, h, w).
   static Images gray(py::handle images);
@@ -61,7 +61,7 @@ class Images {
   }
 
  private:
-  void add(py::array array, bool has_batch_axis, std::string_view order);
+  void add(py::array array, bool has_batch_axis, std::string_view order, int bit_depth);
 
   std::vector<py::array> arrays_;
   std::vector<ImageView> views_;
@@ -72,6 +72,7 @@ class Images {
 py::array as_array(py::handle object);
 
 void bind_analysis(py::module_& module);
+void bind_images(py::module_& module);
 void bind_methods(py::module_& module);
 void bind_mlp(py::module_& module);
 void bind_training(py::module_& module);

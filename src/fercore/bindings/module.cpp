@@ -101,13 +101,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("unpack_model", unpack_model, "file"_a);
   module.def("builtin_model_file", [] { return py::bytes(builtin_model_file()); });
   module.def("builtin_detector_file", [] { return py::bytes(builtin_detector_file()); });
-  module.def(
-      "to_bgr",
-      [](py::handle image, std::string_view order) {
-        const Images images = Images::one(image, order);
-        return images.map<std::uint8_t>({images[0].height, images[0].width, 3}, 1, to_bgr);
-      },
-      "image"_a, "order"_a = "bgr");
+  bind_images(module);
   bind_analysis(module);
   bind_methods(module);
   bind_mlp(module);
