@@ -10,15 +10,17 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 import fercore
-from ferpy.files import replacing
+from ferpy.files import Kind, Output, replacing
 from ferpy.fonts import lettering
 from ferpy.images import ImageSource, read_image
 from ferpy.palette import UNREADABLE, Colour, colours
 from ferpy.placement import place_labels
 from ferpy.results import Face, Frame, covered_parts
+
+PICTURE = Kind("annotated picture", (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp"))
 
 _VIDEO_CLOCK = Fraction(1, 90000)
 _INK: Colour = (20, 20, 20)
@@ -196,12 +198,12 @@ def _paint(canvas: np.ndarray, mask: Image.Image, left: int, top: int, colour: C
     under[:] = patch
 
 
-def save_picture(path: Path, bgr: np.ndarray) -> None:
-    with replacing(path) as draft:
-        try:
-            Image.fromarray(bgr[..., ::-1]).save(draft, quality=92)
-        except ValueError:
-            raise ValueError(f"{path}: give the picture a name that ends in .jpg or .png") from None
+def save_picture(output: Output, bgr: np.ndarray) -> None:
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = output.kind.stamp
+    lossy = {"quality": 92} if output.suffix in (".jpg", ".jpeg", ".webp") else {}
+    with output.writing() as draft:
+        Image.fromarray(bgr[..., ::-1]).save(draft, None, exif=exif, **lossy)
 
 
 def recorded(frames: Iterable[Frame], path: Path, rate: Fraction) -> Iterator[Frame]:

@@ -9,7 +9,7 @@ import typer
 
 import fercore
 from ferpy.analyzer import Analyzer
-from ferpy.files import check_outputs, one_line
+from ferpy.files import Output, check_outputs, one_line
 from ferpy.images import read_image
 
 
@@ -46,7 +46,9 @@ def demo(
     if annotate:
         from ferpy import drawing
 
-        drawing.save_picture(annotate, drawing.annotate(pixels, faces, order))
+        drawing.save_picture(
+            Output(annotate, drawing.PICTURE), drawing.annotate(pixels, faces, order)
+        )
         print(f"Drawn to {annotate}.")
     print("Next: ferpy analyze YOUR_PHOTO.jpg --annotate faces.jpg")
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ferpy.analyzer import Analyzer
 from ferpy.collection.inputs import is_video
-from ferpy.files import as_text, describe
+from ferpy.files import Output, as_text, describe
 from ferpy.images import read_image
 from ferpy.rows import Row, RowFormat
 from ferpy.stream import Stream, check_every
@@ -70,9 +70,9 @@ class Job:
         faces = self.analyzer.analyze(pixels, order, regions=self.regions)
         yield from self.layout.rows(task.name, faces)
         if task.annotate:
-            from ferpy.drawing import annotate, save_picture
+            from ferpy.drawing import PICTURE, annotate, save_picture
 
-            save_picture(self._prepared(task.annotate), annotate(path, faces))
+            save_picture(Output(self._prepared(task.annotate), PICTURE), annotate(path, faces))
 
     def _video_rows(self, task: Task, source: str | int) -> Iterator[Row]:
         with ExitStack() as stack:

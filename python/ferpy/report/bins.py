@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import io
+import math
+from base64 import b64decode, b64encode
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,10 +26,21 @@ class Bins:
 
     @classmethod
     def of(cls, times: np.ndarray, values: np.ndarray, width: float) -> Bins:
-        known = ~np.isnan(values)
+        """Bins that are at least `width` wide."""
+        width, known = _power_of_two(width), ~np.isnan(values)
         index = np.floor(times / width).astype(np.int64)
         total = np.where(known, values, 0)
         return _gathered(width, index, known.astype(np.int32), total, values, values)
+
+    def to_text(self) -> str:
+        file = io.BytesIO()
+        np.savez(file, **vars(self))
+        return b64encode(file.getvalue()).decode()
+
+    @classmethod
+    def from_text(cls, text: str) -> Bins:
+        arrays = dict(np.load(io.BytesIO(b64decode(text))))
+        return cls(float(arrays.pop("width")), **arrays)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -37,7 +51,10 @@ class Bins:
         return _gathered(width, *map(np.concatenate, zip(ours, theirs, strict=True)))
 
     def widened(self, width: float) -> Bins:
-        return self if width <= self.width else _gathered(width, *self._arrays(width))
+        if width <= self.width:
+            return self
+        width = _power_of_two(width)
+        return _gathered(width, *self._arrays(width))
 
     def thinned(self, most: int) -> Bins:
         """The narrowest widening that leaves at most `most` bins, which is two or more."""
@@ -53,6 +70,10 @@ class Bins:
     def _arrays(self, width: float) -> tuple[np.ndarray, ...]:
         index = self.index // round(width / self.width)
         return index, self.count, self.total, self.low, self.high
+
+
+def _power_of_two(least: float) -> float:
+    return 2.0 ** math.ceil(math.log2(least))
 
 
 def _gathered(width: float, index: np.ndarray, *columns: np.ndarray) -> Bins:

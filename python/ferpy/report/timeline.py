@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +35,24 @@ class Track:
     @property
     def frames(self) -> int:
         return int(self.bins.count[:, STEP].sum())
+
+    @property
+    def frame_seconds(self) -> float:
+        """The mean time from one analysed frame to the next."""
+        span = self.bins.high[-1] - self.bins.low[0]
+        return float(span[TIME] / max(span[STEP], 1))
+
+    @property
+    def follows_gap(self) -> np.ndarray:
+        """For each bin, whether the face went unseen since the bin before."""
+        return np.append(False, self.bins.low[1:, STEP] - self.bins.high[:-1, STEP] > 1)
+
+    @property
+    def losses(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each bin, the shares of its frames that lack the face, and that were too poor."""
+        frames = self.bins.high[:, STEP] - self.bins.low[:, STEP] + 1
+        seen, usable = self.bins.count[:, STEP], self.bins.total[:, USABLE]
+        return 1 - seen / frames, (seen - usable) / frames
 
 
 class Timeline:
@@ -69,6 +87,13 @@ class Timeline:
             "pose": POSE,
             "quality": ("quality",),
         }
+
+    def columns(self, panel: str) -> slice:
+        """Where a kind of reading is in a track's bins."""
+        counts = [len(names) for names in self.panels.values()]
+        position = list(self.panels).index(panel)
+        first = FIRST_READING + sum(counts[:position])
+        return slice(first, first + counts[position])
 
     def add(
         self,
@@ -106,9 +131,22 @@ class Timeline:
         self._bin_waiting()
         return {id_: self._tracks[id_] for id_ in self._longest(self._tracks)[:_MOST_TRACKS]}
 
-    def __getstate__(self) -> dict[str, object]:
-        self._bin_waiting()
-        return self.__dict__
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        tracks = [
+            (id_, track.bins.to_text(), {name: b.to_text() for name, b in track.around.items()})
+            for id_, track in self.tracks.items()
+        ]
+        names = {"labels": self.labels, "unit_names": self.unit_names}
+        return {**names, "markers": self.markers, "tracks": tracks}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Timeline:
+        timeline = cls(saved["labels"], saved["unit_names"], saved["markers"])
+        for id_, bins, around in saved["tracks"]:
+            around = {name: Bins.from_text(text) for name, text in around.items()}
+            timeline._tracks[id_] = Track(Bins.from_text(bins), around)
+        return timeline
 
     def _bin_waiting(self) -> None:
         if not self._waiting:
@@ -132,7 +170,7 @@ class Timeline:
                 continue
             width = max(_FINEST_MARKER_BIN, (closes[marker] - opens[marker]) / _MARKER_BINS)
             since = times[inside] - self._starts[marker]
-            bins = Bins.of(since, values[inside, FIRST_READING:], 2 ** math.ceil(math.log2(width)))
+            bins = Bins.of(since, values[inside], width)
             name = self.markers[marker][0]
             track.around[name] = track.around[name] + bins if name in track.around else bins
 
