@@ -47,16 +47,46 @@ def test_the_gradient_matches_finite_differences(instruction_set, activation, lo
             assert slopes[index] == pytest.approx((exact_loss() - before) / 1e-7, abs=2e-5)
 
 
-@pytest.mark.parametrize("solver", ["adam", "sgd"])
-def test_steps_equal_scikit_learns(digits, solver):
+@pytest.mark.parametrize(
+    "varied",
+    [
+        {"solver": "adam", "learning_rate": "invscaling"},
+        {"solver": "sgd"},
+        {"solver": "sgd", "learning_rate": "invscaling", "power_t": 0.2},
+        {"solver": "sgd", "learning_rate": "adaptive", "tol": 9, "n_iter_no_change": 1},
+        {"solver": "lbfgs"},
+    ],
+    ids=str,
+)
+def test_steps_equal_scikit_learns(digits, varied):
     X, y = digits[0][:90], digits[1][:90]
-    settings = {"solver": solver, "alpha": 0.1, "batch_size": 30, "shuffle": False, "max_iter": 3}
-    start = fercore.Mlp.random([64, 20, 10], "tanh")
-    layers = iter(zip(*start.layers(), strict=True))
+    settings = {"alpha": 0.1, "batch_size": 30, "shuffle": False, "max_iter": 6, **varied}
+    ours = ferpy.MLPClassifier(
+        20, "tanh", max_iter=1, solver="lbfgs", warm_start=True, random_state=0
+    ).fit(X, y)
+    layers = iter(zip(ours.coefs_, ours.intercepts_, strict=True))
     reference = Reference(20, "tanh", **settings)
     reference._init_coef = lambda *_: tuple(array.astype(float) for array in next(layers))
-    trained = start.trained(X, y, **settings)[0]
-    assert_allclose(trained.predict(X), reference.fit(X, y).predict_proba(X), atol=1e-4)
+    ours.set_params(**settings).fit(X, y)
+    assert_allclose(ours.predict_proba(X), reference.fit(X, y).predict_proba(X), atol=1e-4)
+    assert (ours.n_iter_, ours.t_) == (reference.n_iter_, reference.t_)
+
+
+def test_it_has_every_parameter_of_scikit_learns():
+    assert ferpy.MLPClassifier().get_params() == Reference().get_params() | {"loss": "log_loss"}
+
+
+def test_a_warm_start_goes_on_from_the_last_fit(digits, capsys):
+    X, y = digits[0][:200], digits[1][:200]
+    settings = {"solver": "sgd", "momentum": 0, "shuffle": False, "random_state": 0}
+    whole = ferpy.MLPClassifier(max_iter=4, n_iter_no_change=np.inf, **settings).fit(X, y)
+    pieces = ferpy.MLPClassifier(max_iter=2, warm_start=True, verbose=True, **settings)
+    assert pieces.fit(X, y).fit(X, y).loss_curve_ == whole.loss_curve_
+    assert_array_equal(pieces.predict_log_proba(X), np.log(whole.predict_proba(X)))
+    assert capsys.readouterr().out.splitlines()[-1] == f"Iteration 2, loss = {whole.loss_:.8f}"
+    with pytest.raises(ValueError, match="same classes"):
+        pieces.fit(X, y % 2)
+    assert len(pieces.set_params(warm_start=False).fit(X, y % 2).loss_curve_) == 2
 
 
 def test_it_is_as_accurate_as_scikit_learn(digits):
@@ -110,7 +140,8 @@ def test_missing_values_become_the_training_mean(digits):
 
 def test_mistakes_name_their_remedy(digits):
     for settings, words in [
-        ({"solver": "lbfgs"}, "'adam'"),
+        ({"solver": "newton"}, "'adam'"),
+        ({"learning_rate": "cyclic"}, "invscaling"),
         ({"hidden_layer_sizes": 10**8}, "limit"),
         (
             {"solver": "sgd", "learning_rate_init": 1e6, "loss": "squared_error"},

@@ -4,7 +4,7 @@ with one more axis in front. `gray` is uint8 (h, w), or a batch (n, h, w) for n 
 share a batch, and never change a result. All work runs without the GIL.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -254,8 +254,13 @@ class Mlp:
         n_iter_no_change: int = 10,
         tol: float = 1e-4,
         seed: int = 0,
+        learning_rate: str = "constant",
+        power_t: float = 0.5,
+        examples_seen: int = 0,
+        after_epoch: Callable[[list[float], list[float]], object] | None = None,
     ) -> tuple[Mlp, list[float], list[float], bool]:
-        """A trained copy, each epoch's loss and validation accuracy, and whether it converged."""
+        """A trained copy, each epoch's loss and validation accuracy, and whether it converged.
+        `after_epoch` is given those two lists so far."""
 
 # The steps between an image and a network, for the training recipes. A window is (3, 2): its centre,
 # and its whole top and left edges as vectors in the image.

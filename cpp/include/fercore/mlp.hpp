@@ -20,10 +20,15 @@ enum class Loss { log_loss, squared_error };
 
 enum class Solver { sgd, adam };
 
+// How sgd's rate falls: never; with the examples seen; or to a fifth each time that training
+// stalls.
+enum class Schedule { constant, invscaling, adaptive };
+
 // To and from the enumerators' own names.
 FERCORE_API Activation activation_named(std::string_view name);
 FERCORE_API Loss loss_named(std::string_view name);
 FERCORE_API Solver solver_named(std::string_view name);
+FERCORE_API Schedule schedule_named(std::string_view name);
 FERCORE_API std::string_view name_of(Activation activation);
 FERCORE_API std::string_view name_of(Loss loss);
 
@@ -48,12 +53,17 @@ struct TrainingOptions {
   int batch_size = 200, max_iter = 200, n_iter_no_change = 10;
   double tol = 1e-4;
   std::uint32_t seed = 0;
+  Schedule schedule = Schedule::constant;
+  float power_t = 0.5f;
+  std::uint64_t examples_seen = 0;  // in earlier training, from which invscaling goes on
 };
 
 struct TrainingHistory {
   std::vector<double> losses, validation_scores;  // for each epoch
   bool converged = false;
 };
+
+using AfterEpoch = std::function<void(const TrainingHistory& so_far)>;
 
 // Const methods are safe on any number of threads.
 class FERCORE_API Mlp {
@@ -87,8 +97,7 @@ class FERCORE_API Mlp {
   // Stops once the loss stalls. With `validation` examples it stops once their accuracy stalls,
   // and keeps the best weights. `after_epoch` may throw to interrupt.
   TrainingHistory fit(const Examples& training, const Examples& validation,
-                      const TrainingOptions& options,
-                      const std::function<void()>& after_epoch = {});
+                      const TrainingOptions& options, const AfterEpoch& after_epoch = {});
 
  private:
   std::unique_ptr<struct Perceptron> perceptron_;

@@ -39,6 +39,9 @@ Loss loss_named(std::string_view name) { return choose<Loss>("loss", name, kLoss
 Solver solver_named(std::string_view name) {
   return choose<Solver>("solver", name, {"sgd", "adam"});
 }
+Schedule schedule_named(std::string_view name) {
+  return choose<Schedule>("learning_rate", name, {"constant", "invscaling", "adaptive"});
+}
 std::string_view name_of(Activation activation) { return kActivations.begin()[int(activation)]; }
 std::string_view name_of(Loss loss) { return kLosses.begin()[int(loss)]; }
 

@@ -8,13 +8,17 @@
 namespace fercore {
 namespace {
 
+constexpr float kLeastAdaptiveRate = 1e-6f, kAdaptiveDivisor = 5;
+
 void check(const TrainingOptions& options) {
   const auto is_share = [](float value) { return value >= 0 && value < 1; };
   require(options.learning_rate > 0 && options.epsilon > 0,
           "the learning rate and epsilon must be positive");
-  require(options.alpha >= 0 && options.tol >= 0, "alpha and tol must not be negative");
-  require(is_share(options.momentum) && is_share(options.beta_1) && is_share(options.beta_2),
-          "momentum, beta_1 and beta_2 must be at least 0 and under 1");
+  require(options.alpha >= 0 && options.tol >= 0 && options.power_t >= 0,
+          "alpha, tol and power_t must not be negative");
+  require(options.momentum >= 0 && options.momentum <= 1, "momentum must be from 0 to 1");
+  require(is_share(options.beta_1) && is_share(options.beta_2),
+          "beta_1 and beta_2 must be at least 0 and under 1");
   require(options.batch_size >= 1 && options.max_iter >= 1 && options.n_iter_no_change >= 1,
           "batch_size, max_iter and n_iter_no_change must be at least 1");
 }
@@ -26,7 +30,9 @@ class Trainer {
         examples_(examples),
         options_(options),
         order_(examples.count),
-        random_(options.seed + 1) {
+        random_(options.seed + 1),
+        sgd_rate_(options.learning_rate),
+        examples_seen_(options.examples_seen) {
     std::iota(order_.begin(), order_.end(), 0);
     for (const Perceptron::Layer& layer : perceptron.layers) {
       means_.emplace_back(layer.inputs, layer.outputs);
@@ -44,11 +50,26 @@ class Trainer {
       const int rows = int(std::min<std::size_t>(options_.batch_size, order_.size() - first));
       total += rows * run_batch(&order_[first], rows);
     }
+    examples_seen_ += order_.size();
+    if (follows(Schedule::invscaling))
+      sgd_rate_ =
+          float(options_.learning_rate / std::pow(double(examples_seen_ + 1), options_.power_t));
     return (total + 0.5 * options_.alpha * squared_weights() * double(batches)) /
            double(order_.size());
   }
 
+  // After a stall: whether the schedule has a lower rate to go on with.
+  bool slow_down() {
+    if (!follows(Schedule::adaptive) || sgd_rate_ <= kLeastAdaptiveRate) return false;
+    sgd_rate_ /= kAdaptiveDivisor;
+    return true;
+  }
+
  private:
+  bool follows(Schedule schedule) const {
+    return options_.solver == Solver::sgd && options_.schedule == schedule;
+  }
+
   double run_batch(const std::uint32_t* chosen, int rows) {
     const std::size_t inputs = perceptron_.inputs();
     float* features = features_.take(rows * inputs);
@@ -73,9 +94,9 @@ class Trainer {
                          gradient, count * layer.pitch, means_[index].row(first),
                          squares_[index].row(first), layer.row(first));
           else
-            kernels.momentum(options_.learning_rate, decay, options_.momentum,
-                             options_.nesterovs_momentum, gradient, count * layer.pitch,
-                             means_[index].row(first), layer.row(first));
+            kernels.momentum(sgd_rate_, decay, options_.momentum, options_.nesterovs_momentum,
+                             gradient, count * layer.pitch, means_[index].row(first),
+                             layer.row(first));
         });
   }
 
@@ -91,6 +112,8 @@ class Trainer {
   const TrainingOptions options_;
   std::vector<std::uint32_t> order_;
   std::mt19937 random_;
+  float sgd_rate_;
+  std::uint64_t examples_seen_;
   std::vector<Perceptron::Layer> means_, squares_;
   Perceptron::Scratch scratch_;
   Buffer<float> features_;
@@ -112,7 +135,7 @@ double accuracy(const Mlp& mlp, const Examples& examples) {
 }  // namespace
 
 TrainingHistory Mlp::fit(const Examples& training, const Examples& validation,
-                         const TrainingOptions& options, const std::function<void()>& after_epoch) {
+                         const TrainingOptions& options, const AfterEpoch& after_epoch) {
   check(options);
   perceptron_->check(training);
   const bool validating = validation.count > 0;
@@ -130,8 +153,9 @@ TrainingHistory Mlp::fit(const Examples& training, const Examples& validation,
     stalled = score > best + options.tol ? 0 : stalled + 1;
     if (validating && score > best) best_layers = perceptron_->layers;
     best = std::max(best, score);
+    if (stalled > options.n_iter_no_change && trainer.slow_down()) stalled = 0;
     history.converged = stalled > options.n_iter_no_change;
-    if (after_epoch) after_epoch();
+    if (after_epoch) after_epoch(history);
   }
   if (validating) perceptron_->layers = std::move(best_layers);
   return history;

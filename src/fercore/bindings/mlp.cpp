@@ -58,9 +58,24 @@ py::array_t<float> predict(const Mlp& mlp, py::handle rows, int threads) {
   return probabilities;
 }
 
-void raise_if_interrupted() {
+std::pair<double, std::pair<Arrays, Arrays>> loss_and_gradient(const Mlp& mlp,
+                                                               const Packed<float>& features,
+                                                               const Packed<std::int32_t>& labels) {
+  const Examples examples = examples_of(mlp, features, labels);
+  std::vector<DenseLayer> gradient;
+  double loss;
+  {
+    py::gil_scoped_release released;
+    loss = mlp.loss_and_gradient(examples, gradient);
+  }
+  return {loss, arrays_of(gradient)};
+}
+
+// Lets Ctrl-C through, and tells `listener`, unless that is None, of the epoch.
+void end_epoch(const py::object& listener, const TrainingHistory& history) {
   py::gil_scoped_acquire held;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  if (!listener.is_none()) listener(history.losses, history.validation_scores);
 }
 
 }  // namespace
@@ -90,22 +105,15 @@ void bind_mlp(py::module_& module) {
                              [](const Mlp& self) { return name_of(self.activation()); })
       .def_property_readonly("loss", [](const Mlp& self) { return name_of(self.loss()); })
       .def("predict", predict, "features"_a, "threads"_a = 1)
-      .def(
-          "loss_and_gradient",
-          [](const Mlp& self, const Packed<float>& features, const Packed<std::int32_t>& labels) {
-            std::vector<DenseLayer> gradient;
-            const double loss =
-                self.loss_and_gradient(examples_of(self, features, labels), gradient);
-            return std::pair(loss, arrays_of(gradient));
-          },
-          "features"_a, "labels"_a)
+      .def("loss_and_gradient", loss_and_gradient, "features"_a, "labels"_a)
       .def(
           "trained",
           [](const Mlp& self, const Packed<float>& features, const Packed<std::int32_t>& labels,
              const std::optional<Labelled>& validation, std::string_view solver, float alpha,
              float learning_rate, float momentum, float beta_1, float beta_2, float epsilon,
              bool nesterovs_momentum, bool shuffle, int batch_size, int max_iter,
-             int n_iter_no_change, double tol, std::uint32_t seed) {
+             int n_iter_no_change, double tol, std::uint32_t seed, std::string_view schedule,
+             float power_t, std::uint64_t examples_seen, const py::object& after_epoch) {
             const TrainingOptions options{solver_named(solver),
                                           alpha,
                                           learning_rate,
@@ -119,7 +127,10 @@ void bind_mlp(py::module_& module) {
                                           max_iter,
                                           n_iter_no_change,
                                           tol,
-                                          seed};
+                                          seed,
+                                          schedule_named(schedule),
+                                          power_t,
+                                          examples_seen};
             const Examples training = examples_of(self, features, labels);
             const Examples held_out =
                 validation ? examples_of(self, validation->first, validation->second) : Examples{};
@@ -127,7 +138,8 @@ void bind_mlp(py::module_& module) {
             Mlp student(self.layers(), self.activation(), self.loss());
             py::gil_scoped_release released;
             TrainingHistory history =
-                student.fit(training, held_out, options, raise_if_interrupted);
+                student.fit(training, held_out, options,
+                            [&](const TrainingHistory& so_far) { end_epoch(after_epoch, so_far); });
             return std::tuple(std::move(student), history.losses, history.validation_scores,
                               history.converged);
           },
@@ -137,7 +149,9 @@ void bind_mlp(py::module_& module) {
           "epsilon"_a = usual.epsilon, "nesterovs_momentum"_a = usual.nesterovs_momentum,
           "shuffle"_a = usual.shuffle, "batch_size"_a = usual.batch_size,
           "max_iter"_a = usual.max_iter, "n_iter_no_change"_a = usual.n_iter_no_change,
-          "tol"_a = usual.tol, "seed"_a = usual.seed);
+          "tol"_a = usual.tol, "seed"_a = usual.seed, "learning_rate"_a = "constant",
+          "power_t"_a = usual.power_t, "examples_seen"_a = usual.examples_seen,
+          "after_epoch"_a = py::none());
 }
 
 }  // namespace fercore::python
