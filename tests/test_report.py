@@ -1,5 +1,6 @@
 """The recordings' report, as a file and in a real browser."""
 
+import numpy as np
 import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
@@ -89,6 +90,24 @@ def test_the_plots_hold_the_readings_and_the_groups_spread(show):
     band, mean = (plotted(page, f"data[{n}].y", "#responses .js-plotly-plot") for n in (0, 1))
     assert mean[:4] == pytest.approx([1, 0, 0.5, 0.6], abs=0.003)
     assert band[3:5] == pytest.approx([0.6 + 0.283, 0.6 - 0.283], abs=0.003)
+
+
+def test_a_peak_of_one_frame_shows_from_afar_and_sharpens_with_the_zoom(show):
+    timeline = Timeline(LABELS)
+    feed(timeline, range(4000), np.arange(4000) == 1001)
+    page = show(Recording("p.mp4", timeline, 0, 160))
+
+    def peaks():
+        script = "data.filter(t => t.legendgroup === 'expressions 1').map(t => Math.max(0, ...t.y))"
+        return plotted(page, script)[:2]  # of the band and of the line
+
+    assert peaks() == pytest.approx([1, 1 / 13])
+    page.execute_script("zoomTo(39, 41)")
+    WebDriverWait(page, 30).until(lambda _: peaks() == [0, 1])
+    assert plotted(page, "layout.xaxis.range") == [37, 43]
+    page.execute_script("document.querySelector('[data-title=\"Reset axes\"]').click()")
+    WebDriverWait(page, 30).until(lambda _: peaks()[0] == 1)
+    assert plotted(page, "layout.xaxis.range") == [0, 160]
 
 
 def test_names_stay_text_in_the_page_and_in_its_plots(show):

@@ -19,7 +19,7 @@ from ferpy.report.recording import Recording
 
 REPORT = Kind("recordings report", (".html", ".htm"))
 
-_SCRIPTS = ("common.js", "timeline.js", "markers.js", "overview.js")
+_SCRIPTS = ("common.js", "readings.js", "timeline.js", "markers.js", "overview.js")
 
 
 class Report:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 TIMELINE = Kind("timeline", (".png", ".jpg", ".jpeg", ".svg", ".pdf"))
 
 _MOST_PANELS = 12
-_MOST_POINTS = 1000  # about one for each pixel
+_MOST_POINTS = 600  # more would be a blur
 _LETTERS_ACROSS = 120  # of markers' names
 _FEWEST_LETTERS = 6
 _EPISODE_STRIP = (1.05, 0.08)  # its bottom and height, above the scores

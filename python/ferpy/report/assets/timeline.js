@@ -4,12 +4,6 @@ const PANEL_GAP = 30; // pixels, with room for a title
 const MOST_MARKER_LANES = 4;
 const LEAST_LOSS_SHOWN = 0.2; // of its panel's height, so that one lost frame is seen
 
-function timesOf(track) {
-  const [first, last] = [track.first, track.last].map((text) => new Float32Array(bytes(text).buffer));
-  const middle = Array.from(first, (time, index) => (time + last[index]) / 2);
-  return { first, last, middle, afterGap: new Set(track.afterGap) };
-}
-
 function spanTrace(spans, own) {
   return {
     type: "bar",
@@ -60,36 +54,29 @@ function episodePanel({ episodes }) {
   return { title, height: 18, axis: { range: [-0.5, 0.5], visible: false }, traces: [trace] };
 }
 
-function linePanel(panel, track, times, height, axis) {
-  const { mean, low, high } = track.curves[panel];
-  if (!mean.some(Boolean)) return null;
+function linePanel(panel, { curves, middle, afterGap, seconds }, height, axis) {
+  const { mean, low, high } = curves[panel];
   const format = `.${PANELS[panel].digits}f`;
-  const traces = mean.flatMap((packed, column) => {
-    if (!packed) return [];
-    const values = unpack(packed);
-    const pieces = runs(values, times.afterGap);
+  const bands = [];
+  const lines = mean.flatMap((values, column) => {
+    if (!values) return [];
+    const pieces = runs(values, afterGap);
     const colour = colourOf(panel, column);
     const shared = { legendgroup: `${panel} ${column}` };
-    const own = {
+    const extremes = ` (%{customdata[0]:${format}} to %{customdata[1]:${format}})`;
+    bands.push(bandTrace(middle, low[column], high[column], seconds ? pieces : [], colour, shared));
+    return lineTraces(middle, values, pieces, colour, shared, {
       name: plotText(readingName(panel, column)),
       showlegend: mean.length > 1,
-      hovertemplate: `%{y:${format}}`,
-    };
-    if (!low) return lineTraces(times.middle, values, pieces, colour, shared, own);
-    const [least, most] = [unpack(low[column]), unpack(high[column])];
-    own.customdata = along(pieces, least.map((value, index) => [value, most[index]]));
-    own.hovertemplate += ` (%{customdata[0]:${format}} to %{customdata[1]:${format}})`;
-    return [
-      bandTrace(times.middle, least, most, pieces, colour, shared),
-      ...lineTraces(times.middle, values, pieces, colour, shared, own),
-    ];
+      customdata: along(pieces, low[column].map((least, index) => [least, high[column][index]])),
+      hovertemplate: `%{y:${format}}${seconds ? extremes : ""}`,
+    });
   });
-  const bandsFirst = [...traces.filter(({ fill }) => fill), ...traces.filter(({ fill }) => !fill)];
-  return { title: PANELS[panel].title, height, axis, traces: bandsFirst };
+  return lines.length ? { title: PANELS[panel].title, height, axis, traces: [...bands, ...lines] } : null;
 }
 
-function unitPanel(track, { first, last, afterGap }) {
-  const units = track.curves.units.high.map(unpack);
+function unitPanel(track, { curves, first, last, afterGap }) {
+  const units = curves.units.high;
   if (!units.some(Boolean)) return null;
   const half = track.frameSeconds / 2 || 0.02;
   const edges = [];
@@ -121,7 +108,8 @@ function unitPanel(track, { first, last, afterGap }) {
   return { title: PANELS.units.title, height: 13 * rows.length, axis: { ...axis, showgrid: false }, traces: [trace] };
 }
 
-function lossPanel(recording, track, { first, last, afterGap }) {
+function lossPanel(recording, track) {
+  const { first, last, afterGap } = storedTimes(track);
   const half = track.frameSeconds / 2;
   const within = (packed) =>
     unpack(packed).flatMap((share, i) => (share > 0 ? [[first[i] - half, last[i] + half, share]] : []));
@@ -144,18 +132,17 @@ function lossPanel(recording, track, { first, last, afterGap }) {
   return { title, height: 26, axis: { range: [0, 1], visible: false }, traces };
 }
 
-function plotTimeline({ recording, track }) {
-  const times = timesOf(track);
+function timelineFigure({ recording, track }, readings) {
   const fromZero = { range: [-0.03, 1.03], tickvals: [0, 0.5, 1] };
   const panels = [
     markerPanel(recording),
     episodePanel(track),
-    linePanel("expressions", track, times, 190, fromZero),
-    linePanel("valence", track, times, 90, { range: [-1.05, 1.05], tickvals: [-1, 0, 1] }),
-    unitPanel(track, times),
-    linePanel("pose", track, times, 90, { nticks: 5 }),
-    linePanel("quality", track, times, 50, { ...fromZero, tickvals: [0, 1] }),
-    lossPanel(recording, track, times),
+    linePanel("expressions", readings, 190, fromZero),
+    linePanel("valence", readings, 90, { range: [-1.05, 1.05], tickvals: [-1, 0, 1] }),
+    unitPanel(track, readings),
+    linePanel("pose", readings, 90, { nticks: 5 }),
+    linePanel("quality", readings, 50, { ...fromZero, tickvals: [0, 1] }),
+    lossPanel(recording, track),
   ].filter(Boolean);
 
   const height = sum(panels.map((panel) => panel.height + PANEL_GAP));
@@ -206,8 +193,31 @@ function plotTimeline({ recording, track }) {
     top = domain[0];
     return panel.traces;
   });
-  Plotly.purge(byId("timeline-plot")); // or a double click would return to another video's range
-  plot(byId("timeline-plot"), traces, layout);
+  return { traces, layout };
+}
+
+function plotTimeline(participant) {
+  const { recording, track } = participant;
+  const place = byId("timeline-plot");
+  let seconds = pointSeconds(track, recording.end - recording.start);
+  const figure = () => {
+    const readings = readingsOf(track, seconds);
+    byId("thinning").textContent = readings.seconds
+      ? `Here a point is the mean of ${+readings.seconds.toPrecision(3)} s, a band reaches its least and greatest frame, and action units show the greatest.`
+      : "Here a point is a frame.";
+    return timelineFigure(participant, readings);
+  };
+  const { traces, layout } = figure();
+  Plotly.purge(place); // or a double click would return to another video's range
+  plot(place, traces, layout);
+  place.on("plotly_relayout", () => {
+    const [start, end] = place.layout.xaxis.range;
+    if (seconds === pointSeconds(track, end - start)) return;
+    seconds = pointSeconds(track, end - start);
+    const { traces } = figure();
+    traces.forEach((trace, index) => (trace.visible = place.data[index].visible));
+    Plotly.react(place, traces, place.layout);
+  });
 }
 
 function zoomTo(start, end) {
@@ -228,9 +238,6 @@ function showParticipant(index) {
   byId("participant").selectedIndex = index;
   byId("previous").disabled = index === 0;
   byId("next").disabled = index === participants.length - 1;
-  byId("thinning").textContent = track.binSeconds
-    ? `Lines are means of ${+track.binSeconds.toPrecision(3)} s, bands reach each one's least and greatest frame, and action units show the greatest.`
-    : "";
   plotTimeline(participants[index]);
 
   const seconds = (title, key) => numberColumn(`${title}, s`, key, fixed);
