@@ -104,8 +104,7 @@ void print_rates(std::string_view file, const char* name, int width, int height)
                 [&](int y, u8* row) { std::fill_n(row, width, u8(y % 128)); });
     return real;
   });
-  std::printf(R"(, "%s": [%.1f, %.1f])", name, rate,
-              rate / real * double(network.multiply_adds(width, height, true)));
+  std::printf(R"(, "%s": [%.1f, %.0f])", name, rate, real);
 }
 
 }  // namespace

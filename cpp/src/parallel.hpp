@@ -1,8 +1,7 @@
+// Work shared among threads that are kept between calls.
 #pragma once
 
 #include <atomic>
-#include <future>
-#include <vector>
 
 #include "support.hpp"
 
@@ -12,8 +11,13 @@ inline void check_threads(int threads) {
   require(threads >= 1 && threads <= 1024, "threads must be between 1 and 1024");
 }
 
-// Calls work(item, worker) for each item, with worker < threads. There is no pool, so nothing is
-// left to break across a fork, and one thread costs no allocation or lock.
+// Calls work(context, 0), and meanwhile work(context, 1) to work(context, helpers) on whichever
+// kept threads wake in time. Returns when all calls have, and passes on an exception from any.
+// Allocates only to start threads. A forked child starts its own.
+void run_with_helpers(int helpers, void (*work)(const void* context, int worker),
+                      const void* context);
+
+// Calls work(item, worker) for each item, with worker < threads. One thread takes no lock.
 template <class Work>
 void parallel_for(std::size_t items, int threads, const Work& work) {
   check_threads(threads);
@@ -25,11 +29,10 @@ void parallel_for(std::size_t items, int threads, const Work& work) {
   const auto drain = [&](int worker) {
     for (std::size_t item; (item = next++) < items;) work(item, worker);
   };
-  std::vector<std::future<void>> helpers;
-  for (int worker = 1; worker < threads && std::size_t(worker) < items; ++worker)
-    helpers.push_back(std::async(std::launch::async, drain, worker));
-  drain(0);
-  for (std::future<void>& helper : helpers) helper.get();
+  run_with_helpers(
+      int(std::min<std::size_t>(threads, items)) - 1,
+      [](const void* context, int worker) { (*static_cast<decltype(&drain)>(context))(worker); },
+      &drain);
 }
 
 }  // namespace fercore

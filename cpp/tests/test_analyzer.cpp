@@ -111,7 +111,7 @@ TEST(bad_arguments_are_exceptions) {
   CHECK_THROWS(Bad, analyzer.analyze({pixels, 4, 4, 4, PixelFormat(99)}));
   CHECK_THROWS(Bad, analyzer.analyze({pixels, 4, 4, 4, PixelFormat::mono8}, {{0, 0, NAN, 2}}));
   CHECK_THROWS(Bad, Analyzer({0, 1}));
-  CHECK_THROWS(Bad, pixel_format("bayer_rggb8"));
+  CHECK_THROWS(Bad, pixel_format("32FC1"));
   CHECK_THROWS(Bad, use_instruction_set("mmx"));
 }
 

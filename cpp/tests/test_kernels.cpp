@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "harness.hpp"
+#include "methods/features.hpp"
 
 namespace fercore::testing {
 namespace {
@@ -74,7 +75,7 @@ TEST(row_kernels_match_their_definitions) {
       1, [](const u8* in, int n, u8* out) { simd::kernels().tone_curve(in, n, out); },
       [](const u8* p) { return std::min<int>(*p, 32 + *p * 3 / 8); });
   check_rows(
-      1, [](const u8* in, int n, u8* out) { simd::kernels().threshold(in, n, 130, out); },
+      1, [](const u8* in, int n, u8* out) { simd::kernels().threshold(in, n, 130, 0, out); },
       [](const u8* p) { return *p > 130 ? 255 : 0; });
   const std::vector<u8> table = random_bytes(256);
   check_rows(
@@ -137,6 +138,61 @@ TEST(filters_agree_on_every_instruction_set) {
     for (std::size_t i = 0; i < regions.size(); ++i)
       out[i] = u8(regions[i].area + 7 * regions[i].x1);
   });
+}
+
+TEST(bytes_are_counted_exactly) {
+  for (int width : {1, 47, 511, 512, 1300, 40'000})
+    for (int most : {0, 255}) {
+      const int height = random_between(1, 9), stride = width + most % 2;
+      const std::vector<u8> bytes = random_bytes(stride * (height - 1) + width, most);
+      const Guarded in(bytes, true);
+      std::vector<std::uint32_t> expected(256, 5);
+      for (int i = 0; i < width * height; ++i) ++expected[bytes[i / width * stride + i % width]];
+      on_every_instruction_set([&] {
+        std::vector<std::uint32_t> counts(256, 5);
+        simd::kernels().count_bytes({in.data(), width, height, stride}, counts.data());
+        CHECK(counts == expected);
+      });
+    }
+}
+
+TEST(weighted_rows_are_added_in_order) {
+  for (int length : {1, 15, 77, 1434}) {
+    const int rows = random_between(1, 30);
+    const Guarded bytes(random_bytes(rows * length), true);
+    const auto* basis = reinterpret_cast<const std::int8_t*>(bytes.data());
+    std::vector<float> weights(rows), expected(length, 0.3f);
+    for (float& weight : weights) weight = float(random_between(-999, 999)) / 77;
+    for (int i = 0; i < rows * length; ++i) expected[i % length] += weights[i / length] * basis[i];
+    on_every_instruction_set([&] {
+      std::vector<float> sums(length, 0.3f);
+      simd::kernels().add_weighted_rows(basis, rows, length, weights.data(), sums.data());
+      CHECK(sums == expected);
+    });
+  }
+}
+
+TEST(the_methods_features_allocate_only_for_their_first_crop) {
+  for (int side : {kContourSide, 96}) {
+    std::vector<u8> pixels(3 * side * side);
+    const ImageView crop{pixels.data(), side, side, 3 * side, PixelFormat::bgr8};
+    FeatureScratch scratch;
+    float out[40 * 30];
+    const auto extract = [&] {
+      for (Segmentation how : {Segmentation::adaptive, Segmentation::paper})
+        contour_polynomials(crop, {CurveFeatures::points, how}, scratch, out);
+      for (Lighting lighting : {Lighting::adaptive, Lighting::otsu})
+        merged_image(crop, {FacePart::merged, lighting, 128, 40, 30}, scratch, out);
+    };
+    extract();  // on a blank crop, which needs least
+    for (int most : {1, 30, 255}) {
+      const std::vector<u8> noise = random_bytes(pixels.size(), most);
+      std::copy(noise.begin(), noise.end(), pixels.begin());
+      const long allocations = allocation_count();
+      extract();
+      CHECK(allocation_count() == allocations);
+    }
+  }
 }
 
 TEST(the_perceptron_learns_on_every_instruction_set) {

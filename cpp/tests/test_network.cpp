@@ -78,7 +78,88 @@ void set_layer(EditableModel& model, int index, std::uint32_t inputs, std::uint3
   model.set(name + "padding", std::vector{random_between(0, int(kernel - 1) / 2)});
 }
 
+// Makes the second half of a layer's filters the mirror images of the first.
+void tie(EditableModel& model, int index) {
+  const std::string name = std::to_string(index) + ".weights";
+  const Tensor tensor = Fields(model.tensors).tensor(name, TensorType::int8, 4);
+  const int pairs = tensor.shape[0] / 2, kernel = tensor.shape[1], inputs = tensor.shape[3];
+  std::vector<std::int8_t> weights(tensor.bytes.begin(), tensor.bytes.end());
+  for (int row = 0; row < pairs * kernel; ++row)
+    for (int x = 0; x < kernel; ++x)
+      for (int i = 0; i < inputs; ++i)
+        weights[((pairs * kernel + row) * kernel + x) * inputs + i] =
+            weights[(row * kernel + kernel - 1 - x) * inputs + (i + inputs / 2) % inputs];
+  model.set(name, weights, tensor.shape);
+}
+
+bool is_folded(const EditableModel& model, int index, int inputs) {
+  return Layer(Fields(model.tensors).group(std::to_string(index)), inputs, false).folded;
+}
+
 }  // namespace
+
+TEST(folding_mirrored_layers_changes_no_result) {
+  for (int round = 0; round < 24; ++round) {
+    EditableModel model;
+    const auto weight = [] { return random_between(-7, 7); };
+    const int first = 32 * random_between(1, 4), second = 32 * random_between(1, 3),
+              third = 32 * random_between(1, 9);
+    set_layer(model, 0, 1, first, 4 * random_between(1, 2), 4, weight);
+    set_layer(model, 1, first, second, random_between(1, 4), 1, weight);
+    set_layer(model, 2, second, third, 2, 2, weight);
+    set_layer(model, 3, third, random_between(1, 200), 1, 1, weight);
+    for (int index : {0, 1, 2}) tie(model, index);
+    model.set("layers", std::vector{4});
+    CHECK(is_folded(model, 1, first) && is_folded(model, 2, second));
+    int least = 1;  // odd rounds end in a single pixel
+    for (const Network network(Fields(model.tensors), 48); !network.output_length(least);) ++least;
+    const int width = least + (round % 2 ? 0 : random_between(0, 60)),
+              height = least + (round % 2 ? 0 : random_between(0, 20));
+    check_against_reference(Fields(model.tensors), width, height,
+                            random_bytes(width * height, 127));
+  }
+}
+
+TEST(the_heaviest_weights_that_fold_do_not_overflow) {
+  for (int sign : {1, -1})
+    for (int extra : {0, 1}) {
+      EditableModel model;
+      int at = 0;  // each 16-bit sum gets 100 + 27, times levels of up to 254
+      const auto weight = [&] {
+        return at %= 32, ++at, sign * (at % 2) * (at <= 4 ? 100 : at <= 8 ? 27 + extra : 0);
+      };
+      set_layer(model, 0, 1, 32, 8, 4, [&] { return 16; });
+      set_layer(model, 1, 32, 32, 3, 1, weight);
+      set_layer(model, 2, 32, 16, 1, 1, [] { return 1; });
+      tie(model, 1);
+      model.set("1.scale", std::vector<float>(32, 2e-4f)).set("layers", std::vector{3});
+      model.set("1.bias", std::vector<int>(32, sign < 0 ? 600'000 : 0));
+      CHECK(is_folded(model, 1, 32) == !extra);
+      check_against_reference(Fields(model.tensors), 24, 24, std::vector<u8>(24 * 24, 127));
+    }
+}
+
+TEST(the_last_two_hidden_layers_can_be_read) {
+  EditableModel model;
+  const auto weight = [] { return random_between(-16, 16); };
+  set_layer(model, 0, 1, 16, 8, 4, weight);
+  set_layer(model, 1, 16, 32, 3, 1, weight);
+  set_layer(model, 2, 32, 5, 1, 1, weight);
+  model.set("0.padding", std::vector{0})
+      .set("1.padding", std::vector{0})
+      .set("layers", std::vector{3});
+  const Fields fields(model.tensors);
+  const std::vector<u8> levels = random_bytes(16 * 16, 127);
+  const Network network(fields, 16);
+  Network::Scratch scratch;
+  const Network::Outputs outputs = network.run(levels.data(), 16, scratch);
+  Map expected{16, 16, 1, {levels.begin(), levels.end()}};
+  for (int back : {1, 0}) {
+    expected = reference_layer(fields.group(std::to_string(1 - back)), expected, false);
+    CHECK(network.hidden_size(back, 16) == int(expected.values.size()));
+    CHECK(std::equal(expected.values.begin(), expected.values.end(), outputs.hidden[back]));
+  }
+}
 
 TEST(random_networks_match_the_reference) {
   for (int round = 0; round < 40; ++round) {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "image/colour_crop.hpp"
+#include "methods/features.hpp"
 #include "methods/parts.hpp"
 #include "methods/runs.hpp"
 
@@ -10,6 +10,8 @@ namespace fercore {
 namespace {
 
 constexpr int kPoints = 10, kCoefficients[] = {4, 4, 3, 3};
+// Over twice what the most broken masks need. Pages that are never touched cost nothing.
+constexpr std::size_t kArenaBytes = 1 << 20;
 
 // What a part's region may look like.
 struct Shape {
@@ -18,12 +20,12 @@ struct Shape {
 };
 constexpr Shape kEyebrow{12, 1.1f, 0.08f}, kMouth{16, 0.45f, 0.12f};
 
-Channels channels_of(const ImageView& crop) {
-  std::vector<u8> bgr(3 * kContourSide * kContourSide);
+Channels channels_of(const ImageView& crop, ColourCropper& cropper) {
+  ArenaVector<u8> bgr(3 * kContourSide * kContourSide);
   if (crop.width == kContourSide && crop.height == kContourSide)
     to_bgr(crop, bgr.data());
   else
-    ColourCropper().crop(RowReader(crop), Window::whole(crop), kContourSide, bgr.data());
+    cropper.crop(RowReader(crop), Window::whole(crop), kContourSide, bgr.data());
   const Patch whole{0, 0, kContourSide, kContourSide};
   const auto channel = [&](int index) {
     return whole.map([&](int x, int y) { return bgr[3 * (y * kContourSide + x) + index]; });
@@ -33,8 +35,8 @@ Channels channels_of(const ImageView& crop) {
 
 // Of DERBI's regions, the largest that has the part's shape; or nothing.
 Patch keep_part(const Patch& marked, const Shape& shape) {
-  std::vector<Run> runs;
-  const std::vector<Region> regions = find_regions(gray_plane(marked.view()), &runs);
+  ArenaVector<Run> runs;
+  const ArenaVector<Region> regions = find_regions(gray_plane(marked.view()), &runs);
   int best = -1;
   for (int index = 0; index < int(regions.size()); ++index) {
     const Region& region = regions[index];
@@ -70,6 +72,29 @@ void paste(const Patch& patch, std::vector<u8>& picture) {
                 &picture[y * kContourSide + patch.x0]);
 }
 
+// Calls show(marked, kept) for each part.
+template <class Show>
+std::array<Curve, 4> find_curves(const ImageView& crop, const ContourOptions& options,
+                                 ColourCropper& cropper, const Show& show) {
+  feature_count(options);
+  const Channels face = channels_of(crop, cropper);
+  const auto segment = [&](const Patch& marked, const Shape& shape) {
+    Patch kept = keep_part(marked, shape);
+    show(marked, kept);
+    return kept;
+  };
+  std::array<Curve, 4> curves;
+  for (int side = 0; side < 2; ++side) {
+    const Patch brow =
+        segment(mark_eyebrow(face, eyebrow_area(side == 0), options.segmentation), kEyebrow);
+    curves[side] = in_face_coordinates(epe(brow.view(), options.step, options.fit), brow);
+  }
+  const Patch mouth = segment(mark_mouth(face, mouth_area(), options.segmentation), kMouth);
+  const std::array<Curve, 2> lips = mpe(mouth.view(), options.step, options.fit);
+  for (int lip = 0; lip < 2; ++lip) curves[2 + lip] = in_face_coordinates(lips[lip], mouth);
+  return curves;
+}
+
 }  // namespace
 
 CurveFeatures curve_features_named(std::string_view name) {
@@ -86,30 +111,27 @@ int feature_count(const ContourOptions& options) {
 }
 
 Contours find_contours(const ImageView& crop, const ContourOptions& options) {
-  feature_count(options);
-  const Channels face = channels_of(crop);
   Contours found;
-  const auto segment = [&](const Patch& marked, const Shape& shape) {
-    Patch kept = keep_part(marked, shape);
+  ColourCropper cropper;
+  found.curves = find_curves(crop, options, cropper, [&](const Patch& marked, const Patch& kept) {
     paste(marked, found.marked);
     paste(kept, found.kept);
-    return kept;
-  };
-  for (int side = 0; side < 2; ++side) {
-    const Patch brow =
-        segment(mark_eyebrow(face, eyebrow_area(side == 0), options.segmentation), kEyebrow);
-    found.curves[side] = in_face_coordinates(epe(brow.view(), options.step, options.fit), brow);
-  }
-  const Patch mouth = segment(mark_mouth(face, mouth_area(), options.segmentation), kMouth);
-  const std::array<Curve, 2> lips = mpe(mouth.view(), options.step, options.fit);
-  for (int lip = 0; lip < 2; ++lip) found.curves[2 + lip] = in_face_coordinates(lips[lip], mouth);
+  });
   return found;
 }
 
 void contour_polynomials(const ImageView& crop, const ContourOptions& options, float* out) {
-  const Contours found = find_contours(crop, options);
+  thread_local FeatureScratch scratch;  // kept, or every crop would map a new arena
+  contour_polynomials(crop, options, scratch, out);
+}
+
+void contour_polynomials(const ImageView& crop, const ContourOptions& options,
+                         FeatureScratch& scratch, float* out) {
+  const Arena arena(scratch.arena, kArenaBytes);
+  const std::array<Curve, 4> curves =
+      find_curves(crop, options, scratch.cropper, [](const Patch&, const Patch&) {});
   for (int part = 0; part < 4; ++part) {
-    const Curve& curve = found.curves[part];
+    const Curve& curve = curves[part];
     const std::array<float, 4>& c = curve.coefficients;
     if (options.output == CurveFeatures::coefficients)
       out = std::copy_n(c.begin(), kCoefficients[part], out);

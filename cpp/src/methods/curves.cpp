@@ -3,6 +3,7 @@
 
 #include "fercore/segmentation.hpp"
 #include "image/rows.hpp"
+#include "methods/arena.hpp"
 
 namespace fercore {
 namespace {
@@ -20,7 +21,7 @@ Polynomial horner_step(const Polynomial& p, double root, double scale, double co
   return next;
 }
 
-Polynomial newton(const std::vector<Sample>& samples, int degree) {
+Polynomial newton(const ArenaVector<Sample>& samples, int degree) {
   Sample nodes[4];
   for (int i = 0; i <= degree; ++i)
     nodes[i] = samples[(i * (samples.size() - 1) + degree / 2) / degree];
@@ -33,7 +34,7 @@ Polynomial newton(const std::vector<Sample>& samples, int degree) {
 }
 
 // Solved with x moved to run from -1 to 1, where the normal equations are well conditioned.
-Polynomial least_squares(const std::vector<Sample>& samples, int degree) {
+Polynomial least_squares(const ArenaVector<Sample>& samples, int degree) {
   const double middle = (samples.front().x + samples.back().x) / 2,
                scale = 1 / (samples.back().x - middle);
   double moments[7] = {}, targets[4] = {}, system[4][4];
@@ -57,7 +58,7 @@ Polynomial least_squares(const std::vector<Sample>& samples, int degree) {
   return p;
 }
 
-Curve fitted(const std::vector<Sample>& samples, int degree, CurveFit fit) {
+Curve fitted(const ArenaVector<Sample>& samples, int degree, CurveFit fit) {
   if (int(samples.size()) <= degree) return {{NAN, NAN, NAN, NAN}, NAN, NAN};
   const Polynomial p = (fit == CurveFit::newton ? newton : least_squares)(samples, degree);
   return {{float(p[0]), float(p[1]), float(p[2]), float(p[3])},
@@ -75,8 +76,8 @@ template <class Use>
 void for_columns(const ImageView& mask, int step, const Use& use) {
   const Plane plane = gray_plane(mask);
   require(step >= 1 && step <= kMaxImageSide, "step must be from 1 to 65535");
-  std::vector<Column> columns(plane.width);
-  std::vector<std::int32_t> edges(plane.width + 1);
+  ArenaVector<Column> columns(plane.width);
+  ArenaVector<std::int32_t> edges(plane.width + 1);
   for (int y = 0; y < plane.height; ++y) {
     const int count = simd::kernels().run_edges(row_of(plane, y), plane.width, edges.data());
     for (int at = 0; at < count; at += 2)
@@ -98,7 +99,7 @@ CurveFit curve_fit_named(std::string_view name) {
 }
 
 Curve epe(const ImageView& mask, int step, CurveFit fit) {
-  std::vector<Sample> middles;
+  ArenaVector<Sample> middles;
   for_columns(mask, step, [&](double x, const Column& column) {
     middles.push_back({x, double(column.row_sum) / column.count + 0.5});
   });
@@ -106,7 +107,7 @@ Curve epe(const ImageView& mask, int step, CurveFit fit) {
 }
 
 std::array<Curve, 2> mpe(const ImageView& mask, int step, CurveFit fit) {
-  std::vector<Sample> tops, bottoms;
+  ArenaVector<Sample> tops, bottoms;
   for_columns(mask, step, [&](double x, const Column& column) {
     tops.push_back({x, double(column.top)});
     bottoms.push_back({x, double(column.bottom)});

@@ -3,7 +3,7 @@
 namespace fercore {
 namespace {
 
-int root_of(std::vector<int>& parents, int label) {
+int root_of(ArenaVector<int>& parents, int label) {
   while (parents[label] != label) label = parents[label] = parents[parents[label]];
   return label;
 }
@@ -16,13 +16,13 @@ void absorb(Region& region, const Region& part) {
 
 }  // namespace
 
-std::vector<Region> find_regions(const Plane& mask, std::vector<Run>* runs) {
-  std::vector<Region> regions;
-  std::vector<int> parents;
+ArenaVector<Region> find_regions(const Plane& mask, ArenaVector<Run>* runs) {
+  ArenaVector<Region> regions;
+  ArenaVector<int> parents;
   // Each row's edges and labels, for this row and the last. An edge past the row ends each list.
   const int row_size = mask.width + 4;
-  Buffer<std::int32_t> memory;
-  std::int32_t *edges = memory.take(4 * std::size_t(row_size)), *labels = edges + row_size;
+  ArenaVector<std::int32_t> memory(4 * std::size_t(row_size));
+  std::int32_t *edges = memory.data(), *labels = edges + row_size;
   std::int32_t *edges_above = labels + row_size, *labels_above = edges_above + row_size;
   edges_above[0] = edges_above[1] = row_size;
   const auto run_edges = simd::kernels().run_edges;
@@ -68,6 +68,9 @@ std::vector<Region> find_regions(const Plane& mask, std::vector<Run>* runs) {
   return regions;
 }
 
-std::vector<Region> derbi(const ImageView& mask) { return find_regions(gray_plane(mask), nullptr); }
+std::vector<Region> derbi(const ImageView& mask) {
+  const ArenaVector<Region> regions = find_regions(gray_plane(mask), nullptr);
+  return {regions.begin(), regions.end()};
+}
 
 }  // namespace fercore

@@ -21,7 +21,7 @@ Patch mark_eyebrow(const Channels& face, const Patch& area, Segmentation how) {
     const float likely = std::min({float(area.y1 - y) / 9, float(y - area.y0 + 7) / 22, 1.f});
     return likely * float(dark.nearest(x, y - 1) + dark.at(x, y) + dark.nearest(x, y + 1)) / 3;
   });
-  const std::vector<int> path = best_path(gain, kStepCost);
+  const ArenaVector<int> path = best_path(gain, kStepCost);
   float depth = 0;
   for (int x = area.x0; x < area.x1; ++x)
     depth += float(dark.at(x, path[x - area.x0])) / float(area.width());

@@ -7,8 +7,6 @@
 namespace fercore {
 namespace {
 
-using Table = std::array<u8, 256>;
-
 template <class Curve>
 Table tabulate(const Curve& curve) {
   Table table;
@@ -16,10 +14,7 @@ Table tabulate(const Curve& curve) {
   return table;
 }
 
-const Table& sine_table() {
-  static const Table table = tabulate([](int v) { return 255 * std::sin(M_PI * v / 510); });
-  return table;
-}
+}  // namespace
 
 void look_up(const Plane& plane, const Table& table, u8* out) {
   for_stretches(plane, out, [&](const u8* pixels, std::size_t count, u8* to) {
@@ -27,9 +22,7 @@ void look_up(const Plane& plane, const Table& table, u8* out) {
   });
 }
 
-}  // namespace
-
-void tanh_filter(const ImageView& gray, double gain, double centre, u8* out) {
+const Table& tanh_table(double gain, double centre) {
   require(std::isfinite(gain) && std::isfinite(centre), "gain and centre must be finite");
   // The table takes longer than a small image does.
   thread_local double last_gain = NAN, last_centre = NAN;
@@ -37,13 +30,22 @@ void tanh_filter(const ImageView& gray, double gain, double centre, u8* out) {
   if (gain != last_gain || centre != last_centre)
     table = tabulate([&](int v) { return 127.5 * (1 + std::tanh(gain * (v - centre) / 255)); });
   last_gain = gain, last_centre = centre;
-  look_up(gray_plane(gray), table, out);
+  return table;
+}
+
+Table sine_table(int above) {
+  static const Table whole = tabulate([](int v) { return 255 * std::sin(M_PI * v / 510); });
+  Table table = whole;
+  for (int v = 0; v <= std::min(above, 255); ++v) table[v] = u8(v);
+  return table;
+}
+
+void tanh_filter(const ImageView& gray, double gain, double centre, u8* out) {
+  look_up(gray_plane(gray), tanh_table(gain, centre), out);
 }
 
 void sine_filter(const ImageView& gray, int above, u8* out) {
-  Table table = sine_table();
-  for (int v = 0; v <= std::min(above, 255); ++v) table[v] = u8(v);
-  look_up(gray_plane(gray), table, out);
+  look_up(gray_plane(gray), sine_table(above), out);
 }
 
 void gradient(const ImageView& gray, int radius, double gain, u8* out) {
@@ -52,7 +54,7 @@ void gradient(const ImageView& gray, int radius, double gain, u8* out) {
   require(gain > 0 && gain <= 1e4, "gain must be above 0, and at most 10,000");
   const auto scale = float(gain / (radius * (2 * radius + 1)));
   ColumnSums above(plane, -radius, radius, radius), below(plane, 1, radius, radius);
-  std::vector<u8> padded(plane.width + 2 * radius);
+  ArenaVector<u8> padded(plane.width + 2 * radius);
   u8* middle = padded.data() + radius;
   for (int y = 0; y < plane.height; ++y, out += plane.width, above.move_down(), below.move_down()) {
     std::memcpy(middle, row_of(plane, y), plane.width);
@@ -63,27 +65,13 @@ void gradient(const ImageView& gray, int radius, double gain, u8* out) {
 
 void gradient_sine(const ImageView& gray, int radius, double gain, u8* out) {
   gradient(gray, radius, gain, out);
-  look_up({out, gray.width, gray.height, gray.width}, sine_table(), out);
+  look_up({out, gray.width, gray.height, gray.width}, sine_table(0), out);
 }
 
 void closing(const ImageView& gray, u8* out) {
   const Plane plane = gray_plane(gray);
-  const auto cross = simd::kernels().cross_extreme;
-  // Erosion trails by some rows, so that it never waits for dilation's stores.
-  constexpr int kKeptRows = 8, kLag = 4;
-  Buffer<u8> memory;
-  u8* ring = memory.take(std::size_t{kKeptRows} * plane.width);
-  const auto dilated = [&](int y) {
-    return ring + std::clamp(y, 0, plane.height - 1) % kKeptRows * plane.width;
-  };
-  for (int y = -kLag; y < plane.height; ++y) {
-    if (const int ahead = y + kLag; ahead < plane.height)
-      cross(nearest_row(plane, ahead - 1), row_of(plane, ahead), nearest_row(plane, ahead + 1),
-            plane.width, true, dilated(ahead));
-    if (y >= 0)
-      cross(dilated(y - 1), dilated(y), dilated(y + 1), plane.width, false,
-            out + std::size_t(y) * plane.width);
-  }
+  Closing rows(plane);
+  for (int y = 0; y < plane.height; ++y, out += plane.width) rows.write_next(out);
 }
 
 }  // namespace fercore

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "fercore/filters.hpp"
+#include "methods/arena.hpp"
 #include "methods/features.hpp"
 #include "methods/resize.hpp"
 
@@ -12,6 +13,8 @@ struct Strip {
   double left, right, top, bottom;
 };
 constexpr Strip kEyes{0.10, 0.90, 0.09, 0.49}, kMouth{0.19, 0.81, 0.58, 1.0};
+
+constexpr std::size_t kArenaBytes = 1024;  // for a threshold's row of column sums
 
 void pick_strip(const RowReader& source, const Strip& strip, int width, int height, u8* row,
                 u8* out) {
@@ -69,6 +72,7 @@ void merged_image(const ImageView& crop, const MergedImageOptions& options, Feat
     std::copy_n(pixels, count, out);
     return standardise(out, count);
   }
+  const Arena arena(scratch.arena, kArenaBytes);
   if (options.lighting == Lighting::adaptive)
     adaptive_threshold(merged, 15, 0, bright);
   else

@@ -40,7 +40,7 @@ bool find_corners(const Patch& dark, Arcs& arcs) {
   const auto gain = dark.map([&](int x, int y) {
     return float(dark.at(x, y)) * std::min({float(y - dark.y0) / 16, float(dark.y1 - y) / 24, 1.f});
   });
-  const std::vector<int> path = best_path(gain, kStepCost);
+  const ArenaVector<int> path = best_path(gain, kStepCost);
   const int middle = dark.width() / 2;
   const auto depth = [&](int i) { return float(dark.at(dark.x0 + i, path[i])); };
   float usual = 0;

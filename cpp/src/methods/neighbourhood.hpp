@@ -5,11 +5,18 @@
 #include <cstring>
 
 #include "image/rows.hpp"
+#include "methods/arena.hpp"
 
 namespace fercore {
 
 using Histogram = std::array<std::uint32_t, 256>;
-Histogram histogram(const Plane& plane);
+void add_to_histogram(const Plane& plane, Histogram& counts);
+int otsu(const Histogram& counts);
+
+using Table = std::array<u8, 256>;
+const Table& tanh_table(double gain, double centre);  // valid until the thread's next call
+Table sine_table(int above);
+void look_up(const Plane& plane, const Table& table, u8* out);
 
 // Calls use(pixels, count, out) for each row, or once if the rows touch.
 template <class Use>
@@ -60,7 +67,40 @@ class ColumnSums {
   const Plane plane_;
   int top_;
   const int rows_, margin_;
-  std::vector<std::uint16_t> sums_;
+  ArenaVector<std::uint16_t> sums_;
+};
+
+// The rows of closing(), from the top.
+class Closing {
+ public:
+  explicit Closing(const Plane& plane)
+      : plane_(plane), ring_(std::size_t{kKeptRows} * plane.width) {
+    for (int y = 0; y < kLead; ++y) dilate(y);
+  }
+
+  void write_next(u8* out) {
+    dilate(y_ + kLead);
+    cross_(dilated(y_ - 1), dilated(y_), dilated(y_ + 1), plane_.width, false, out);
+    ++y_;
+  }
+
+ private:
+  // Dilation leads by some rows, so that erosion never waits for its stores.
+  static constexpr int kKeptRows = 8, kLead = 4;
+
+  u8* dilated(int y) {
+    return &ring_[std::clamp(y, 0, plane_.height - 1) % kKeptRows * plane_.width];
+  }
+  void dilate(int y) {
+    if (y < plane_.height)
+      cross_(nearest_row(plane_, y - 1), row_of(plane_, y), nearest_row(plane_, y + 1),
+             plane_.width, true, dilated(y));
+  }
+
+  const Plane plane_;
+  const decltype(simd::Kernels::cross_extreme) cross_ = simd::kernels().cross_extreme;
+  ArenaVector<u8> ring_;
+  int y_ = 0;
 };
 
 }  // namespace fercore

@@ -38,7 +38,7 @@ Patch darkness(const Patch& channel, const Patch& area, int reach) {
   });
 }
 
-std::vector<int> best_path(PatchOf<float> gain, float cost) {
+ArenaVector<int> best_path(PatchOf<float> gain, float cost) {
   const auto best_before = [&](int x, int y) {
     std::pair best{gain.at(x - 1, y), y};
     for (int other : {y - 1, y + 1})
@@ -48,7 +48,7 @@ std::vector<int> best_path(PatchOf<float> gain, float cost) {
   };
   for (int x = gain.x0 + 1; x < gain.x1; ++x)
     for (int y = gain.y0; y < gain.y1; ++y) gain.at(x, y) += best_before(x, y).first;
-  std::vector<int> rows(gain.width(), gain.y0);
+  ArenaVector<int> rows(gain.width(), gain.y0);
   for (int y = gain.y0; y < gain.y1; ++y)
     if (gain.at(gain.x1 - 1, y) > gain.at(gain.x1 - 1, rows.back())) rows.back() = y;
   for (int i = gain.width() - 1; i > 0; --i) rows[i - 1] = best_before(gain.x0 + i, rows[i]).second;

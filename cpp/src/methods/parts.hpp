@@ -3,6 +3,7 @@
 
 #include "fercore/contours.hpp"
 #include "image/rows.hpp"
+#include "methods/arena.hpp"
 
 namespace fercore {
 
@@ -10,7 +11,7 @@ namespace fercore {
 template <class T>
 struct PatchOf {
   int x0, y0, x1, y1;
-  std::vector<T> pixels = std::vector<T>(std::size_t(width()) * height());
+  ArenaVector<T> pixels = ArenaVector<T>(std::size_t(width()) * height());
 
   int width() const { return x1 - x0; }
   int height() const { return y1 - y0; }
@@ -51,7 +52,7 @@ Patch smoothed(const Patch& channel, const Patch& area);
 Patch darkness(const Patch& channel, const Patch& area, int reach);
 
 // For each column, the row of the path that gathers the most gain. A step up or down costs `cost`.
-std::vector<int> best_path(PatchOf<float> gain, float cost);
+ArenaVector<int> best_path(PatchOf<float> gain, float cost);
 
 // The paper's preparation of gray photos: smoothed, with the contrast stretched.
 Patch stretched(const Patch& channel, const Patch& area);

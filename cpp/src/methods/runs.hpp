@@ -2,6 +2,7 @@
 
 #include "fercore/segmentation.hpp"
 #include "image/rows.hpp"
+#include "methods/arena.hpp"
 
 namespace fercore {
 
@@ -11,6 +12,6 @@ struct Run {
 };
 
 // derbi(), which also lists each region's pixels if `runs` is not null.
-std::vector<Region> find_regions(const Plane& mask, std::vector<Run>* runs);
+ArenaVector<Region> find_regions(const Plane& mask, ArenaVector<Run>* runs);
 
 }  // namespace fercore

@@ -5,82 +5,9 @@
 namespace fercore {
 namespace {
 
-constexpr int kMaxChannels = 1024, kMaxKernel = 8, kMaxWindow = 16384, kMaxBias = 1 << 29;
 constexpr std::int64_t kMaxMultiplyAddsPerPixel = 1 << 18, kMaxBytesPerPixel = 64;
-constexpr int kChainBytes = kChainGroups * kGroupBytes;
-constexpr int kMaxChainWeight = 32767 / kLevelMax;
-
-// The rule that lets CPUs without a 32-bit dot product add a whole chain in 16 bits: weights 0
-// and 1 of each group share a sum, as do 2 and 3, and neither sum can overflow in either direction.
-bool chain_fits(const char* weights, int count) {
-  std::int8_t chain[kChainBytes] = {};
-  std::memcpy(chain, weights, count);
-  std::int16_t net[kGroupBytes] = {}, gross[kGroupBytes] = {};
-  for (int group = 0; group < kChainGroups; ++group)
-    for (int i = 0; i < kGroupBytes; ++i) {
-      const std::int16_t weight = chain[group * kGroupBytes + i];
-      net[i] += weight;
-      gross[i] += std::max<std::int16_t>(weight, -weight);
-    }
-  const auto fits = [&](int i) {
-    return gross[i] + gross[i + 1] + std::abs(net[i] + net[i + 1]) <= 2 * kMaxChainWeight;
-  };
-  return fits(0) && fits(2);
-}
 
 }  // namespace
-
-Network::Layer::Layer(const Fields& fields, int input_channels, bool last)
-    : inputs(input_channels) {
-  const Tensor& filters = fields.tensor("weights", TensorType::int8, 4);
-  channels = int(filters.shape[0]);
-  kernel = int(filters.shape[1]);
-  fields.check(channels >= 1 && channels <= kMaxChannels &&
-                   (last || channels % kBlockChannels == 0) && kernel >= 1 &&
-                   kernel <= kMaxKernel && int(filters.shape[2]) == kernel &&
-                   int(filters.shape[3]) == inputs && kernel * inputs % kGroupBytes == 0 &&
-                   kernel * kernel * inputs <= kMaxWindow,
-               "weights", "has a shape that the engine does not run");
-  stride = fields.integer("stride", 1, std::min(kernel, 4));
-  padding = fields.integer("padding", 0, (kernel - 1) / 2);
-  bias = fields.integers("bias", channels, -kMaxBias, kMaxBias);
-  scale = fields.floats("scale", channels, 0, 1);
-
-  const int padded = round_up(channels, kBlockChannels), window = groups() * kGroupBytes;
-  bias.resize(padded);
-  scale.resize(padded);
-  weights.resize(std::size_t(padded) * window);
-  bool fits = true;
-  for (int channel = 0; channel < channels; ++channel) {
-    const char* filter = filters.bytes.data() + std::size_t(channel) * window;
-    for (int at = 0; at < window; at += kChainBytes)
-      fits &= chain_fits(filter + at, std::min(kChainBytes, window - at));
-    const int lane = channel % kBlockChannels;
-    std::int8_t* packed =
-        weights.data() + std::size_t(channel - lane) * window + lane * kGroupBytes;
-    for (int at = 0; at < window; at += kGroupBytes)
-      std::memcpy(packed + at * kBlockChannels, filter + at, kGroupBytes);
-  }
-  fields.check(fits, "weights", "could overflow a 16-bit sum; export it with the training recipes");
-
-  const int row_bytes = kernel * inputs;
-  for (int columns_past = 0; columns_past <= padding; ++columns_past)
-    for (int at = 0; at + kChainBytes <= window; at += kChainBytes) {
-      const int first = at % row_bytes, end = first + kChainBytes;
-      const bool left = end <= padding * inputs;
-      const bool right = end <= row_bytes && first >= row_bytes - columns_past * inputs;
-      blank_chains.push_back(left ? kLeftEdge : right ? kRightEdge : 0);
-    }
-}
-
-int Network::Layer::overhang(int length) const {
-  return std::max((output_length(length) - 1) * stride + kernel - padding - length, 0);
-}
-
-int Network::Layer::output_length(int length) const {
-  return length > 0 && length + 2 * padding >= kernel ? (length + 2 * padding - kernel) / stride + 1
-                                                      : 0;
-}
 
 Network::Network(const Fields& fields, int typical_side) {
   const int count = fields.integer("layers", 2, kMaxLayers);
@@ -112,7 +39,7 @@ int Network::stride() const {
 
 int Network::hidden_size(int back, int side) const {
   const Layer& head = layers_.back();
-  if (back == 0) return head.groups() * kGroupBytes;
+  if (back == 0) return head.window();
   const Layer& reader = layers_[layers_.size() - 2];
   for (const Layer* layer = layers_.data(); layer != &reader; ++layer)
     side = layer->output_length(side);
@@ -121,14 +48,17 @@ int Network::hidden_size(int back, int side) const {
          reader.inputs;
 }
 
-std::int64_t Network::multiply_adds(int width, int height, bool with_padding) const {
+std::int64_t Network::multiply_adds(int width, int height) const {
   std::int64_t total = 0;
   for (const Layer& layer : layers_) {
     const auto taps = [&](int length) {
-      const int blank = with_padding ? 0 : layer.padding + layer.overhang(length);
-      return std::int64_t{layer.output_length(length)} * layer.kernel - blank;
+      return std::int64_t{layer.output_length(length)} * layer.kernel;
     };
-    total += taps(width) * taps(height) * layer.inputs * layer.channels;
+    const auto real_taps = [&](int length) {
+      return taps(length) - layer.padding - layer.overhang(length);
+    };
+    total += (layer.folded ? taps(width) : 2 * real_taps(width)) * real_taps(height) *
+             layer.inputs * layer.channels / 2;
     width = layer.output_length(width), height = layer.output_length(height);
   }
   return total;
@@ -159,7 +89,7 @@ Network::Plan Network::make_plan(int width, int height, Range rows, Scratch& scr
   plan[count] = {nullptr, width, round_up(output_channels(), kBlockChannels), 0, rows, rows};
 
   // Memory is sized as if no edge cut the rows short, so that it depends only on their number.
-  std::size_t sizes[2] = {};
+  std::size_t sizes[2] = {}, folded_size = 0;
   for (int index = count - 1, most_rows = rows.size(); index >= 0; --index) {
     const Layer& layer = layers_[index];
     const Range wanted = plan[index + 1].real;
@@ -170,36 +100,64 @@ Network::Plan Network::make_plan(int width, int height, Range rows, Scratch& scr
     most_rows =
         std::min((most_rows - 1) * layer.stride + layer.kernel, heights[index] + 2 * layer.padding);
     sizes[index % 2] = std::max(sizes[index % 2], std::size_t(most_rows * stage.row_step()));
+    if (layer.folded)
+      folded_size = std::max(folded_size, std::size_t(most_rows) * plan[index + 1].width *
+                                              layer.kernel * layer.inputs);
   }
+  scratch.folded.take(folded_size);
   for (int index = 0; index < count; ++index)
     plan[index].data = scratch.levels[index % 2].take(sizes[index % 2]);
   return plan;
 }
 
+void Network::convolve(const Layer& layer, const Stage& in, const Stage& out, float* values,
+                       Scratch& scratch) {
+  const simd::Kernels& kernels = simd::kernels();
+  const int groups = layer.groups(), row_groups = groups / layer.kernel;
+  const int rows_above = in.real.first - in.needed.first, rows_below = in.needed.end - in.real.end;
+  Convolution job{};
+  job.input = in.data;
+  job.input_column_step = layer.stride * layer.inputs;
+  std::ptrdiff_t row_step = in.row_step();
+  if (layer.folded) {
+    const int column_step = layer.kernel * layer.inputs;
+    row_step = std::ptrdiff_t{out.width} * column_step;
+    u8* folded = scratch.folded.take(in.needed.size() * row_step);
+    kernels.fold({in.data, job.input_column_step, in.row_step(), layer.kernel, layer.inputs,
+                  out.width, in.needed.size(), folded});
+    job.input = folded, job.input_column_step = column_step, job.folded = true;
+    job.top_row_first_group = rows_above * row_groups;
+    for (int edges = 0; edges < 4; ++edges)
+      job.bias[edges] = layer.folded_bias(edges & 1 ? rows_above : 0, edges & 2 ? rows_below : 0);
+  } else {
+    job.top_row_first_group = rows_above * row_groups / kChainGroups * kChainGroups;
+    job.blank_chains =
+        layer.blank_chains.data() + layer.overhang(in.width) * (groups / kChainGroups);
+    job.bias[0] = layer.bias.data();
+    job.first_layer = layer.inputs == 1;
+  }
+  job.bottom_row_end_group = groups - rows_below * row_groups / kRunGroups * kRunGroups;
+  job.input_row_step = layer.stride * row_step;
+
+  std::int32_t* offsets = scratch.offsets.take(groups);
+  for (int y = 0; y < layer.kernel; ++y)
+    for (int x = 0; x < row_groups; ++x)
+      offsets[y * row_groups + x] = std::int32_t(y * row_step) + x * kGroupBytes;
+  job.group_offsets = offsets, job.groups = groups;
+  job.weights = layer.weights.data(), job.scale = layer.scale.data();
+  job.channels = out.channels, job.width = out.width, job.height = out.real.size();
+  job.levels = values ? nullptr : out.row(out.real.first), job.values = values;
+  job.output_row_step = out.row_step();
+  out.clear_border();
+  kernels.convolve(job);
+}
+
 Network::Outputs Network::execute(const Plan& plan, Scratch& scratch) const {
   const std::size_t count = layers_.size();
   float* values = scratch.values.take(plan[count].real.size() * plan[count].row_step());
-  for (std::size_t index = 0; index < count; ++index) {
-    const Layer& layer = layers_[index];
-    const Stage &in = plan[index], &out = plan[index + 1];
-    const bool last = index + 1 == count;
-    std::int32_t* offsets = scratch.offsets.take(layer.groups());
-    const int row_groups = layer.groups() / layer.kernel;
-    for (int y = 0; y < layer.kernel; ++y)
-      for (int x = 0; x < row_groups; ++x)
-        offsets[y * row_groups + x] = std::int32_t(y * in.row_step()) + x * kGroupBytes;
-    const int blank_above = (in.real.first - in.needed.first) * row_groups,
-              blank_below = (in.needed.end - in.real.end) * row_groups;
-    const u8* blank_chains =
-        layer.blank_chains.data() + layer.overhang(in.width) * (layer.groups() / kChainGroups);
-    out.clear_border();
-    simd::kernels().convolve(
-        {in.data, layer.stride * layer.inputs, layer.stride * in.row_step(), offsets,
-         layer.groups(), blank_above / kChainGroups * kChainGroups,
-         layer.groups() - blank_below / 4 * 4, blank_chains, layer.weights.data(),
-         layer.bias.data(), layer.scale.data(), out.channels, out.width, out.real.size(),
-         last ? nullptr : out.row(out.real.first), out.row_step(), last ? values : nullptr});
-  }
+  for (std::size_t index = 0; index < count; ++index)
+    convolve(layers_[index], plan[index], plan[index + 1], index + 1 == count ? values : nullptr,
+             scratch);
   return {values,
           plan[count].width,
           plan[count].channels,

@@ -3,9 +3,7 @@
 
 #include <array>
 
-#include "model/fields.hpp"
-#include "simd/kernels.hpp"
-#include "support.hpp"
+#include "network/layer.hpp"
 
 namespace fercore {
 
@@ -17,7 +15,7 @@ struct Range {
 class Network {
  public:
   struct Scratch {
-    Buffer<u8> levels[2];
+    Buffer<u8> levels[2], folded;
     Buffer<float> values;
     Buffer<std::int32_t> offsets;
   };
@@ -43,7 +41,8 @@ class Network {
   // The length of Outputs::hidden[back] for a square input that gives a single output. It is in
   // the order row, column, channel, and includes any padding of the layer that reads it.
   int hidden_size(int back, int side) const;
-  std::int64_t multiply_adds(int width, int height, bool with_padding = false) const;
+  // Those that must be done: half in a folded layer, and none with padding that can be passed over.
+  std::int64_t multiply_adds(int width, int height) const;
 
   // Computes `rows` of the output, which must exist. fill(y, levels) writes input row y.
   template <class Fill>
@@ -61,19 +60,6 @@ class Network {
  private:
   static constexpr int kMaxLayers = 24;
 
-  struct Layer {
-    int channels, inputs, kernel, stride, padding;
-    AlignedVector<std::int8_t> weights;
-    std::vector<std::int32_t> bias;
-    std::vector<float> scale;
-    std::vector<u8> blank_chains;  // a table for each overhang of the last column
-
-    Layer(const Fields& fields, int input_channels, bool last);
-    int groups() const { return kernel * kernel * inputs / kGroupBytes; }
-    int output_length(int length) const;
-    int overhang(int length) const;  // how far the last window reaches into the padding
-  };
-
   // A layer's input: the rows that it needs, within a border of zeros.
   struct Stage {
     u8* data;
@@ -87,6 +73,8 @@ class Network {
   using Plan = std::array<Stage, kMaxLayers + 1>;
 
   Plan make_plan(int width, int height, Range rows, Scratch& scratch) const;
+  static void convolve(const Layer& layer, const Stage& in, const Stage& out, float* values,
+                       Scratch& scratch);
   Outputs execute(const Plan& plan, Scratch& scratch) const;
 
   std::vector<Layer> layers_;

@@ -1,81 +1,13 @@
-// The int8 convolution: a tile of pixels by channels stays in registers while its windows pass.
+// The int8 convolution, plain and folded.
 #pragma once
 
-#include "simd/primitives.hpp"
+#include "simd/tile.hpp"
 
 namespace fercore::simd {
 namespace {
 
-constexpr int kGroupStep = kBlockChannels * kGroupBytes;  // between a block's weights
-
-template <int Pixels, int Vectors>
-struct Tile {
-  using Sums = I32[Pixels][Vectors];
-
-  const u8* windows[Pixels];
-  std::ptrdiff_t block_step;
-  const std::int8_t* weights;        // of the next group
-  const std::int32_t *offset, *end;  // of the groups that are left
-
-  // Adds the group that is `ahead` of the next, for the pixels from First to End.
-  template <int First, int End, class Sum>
-  FERCORE_INLINE void add_group(Sum (&sums)[Pixels][Vectors], int ahead) const {
-    I32 filters[Vectors];
-    FERCORE_UNROLL
-    for (int v = 0; v < Vectors; ++v)
-      filters[v] = load<I32>(weights + ahead * kGroupStep + v / kBlockVectors * block_step +
-                             v % kBlockVectors * kVectorBytes);
-    FERCORE_UNROLL
-    for (int p = First; p < End; ++p) {
-      const I32 levels = I32{} + load<std::int32_t>(windows[p] + offset[ahead]);
-      FERCORE_UNROLL
-      for (int v = 0; v < Vectors; ++v) sums[p][v] = dot(sums[p][v], levels, filters[v]);
-    }
-  }
-
-  template <int Groups, int First = 0, int End = Pixels>
-  FERCORE_INLINE void add_chain(Sums& sums) {
-    add_groups<Groups, First, End>(sums, static_cast<Partial*>(nullptr));
-    offset += Groups, weights += Groups * kGroupStep;
-  }
-
-  // Where the dot product adds into 32 bits.
-  template <int Groups, int First, int End>
-  FERCORE_INLINE void add_groups(Sums& sums, I32*) const {
-#pragma GCC unroll 1  // unrolled, it is larger, slow to compile, and no faster on AVX-512
-    for (int i = 0; i < Groups; ++i) add_group<First, End>(sums, i);
-  }
-
-  // Where it adds into 16 bits, which the model's weights keep from overflowing along a chain.
-  template <int Groups, int First, int End, class Narrow>
-  FERCORE_INLINE void add_groups(Sums& sums, Narrow*) const {
-    Narrow chain[Pixels][Vectors] = {};
-    FERCORE_UNROLL
-    for (int i = 0; i < Groups; ++i) add_group<First, End>(chain, i);
-    FERCORE_UNROLL
-    for (int p = First; p < End; ++p) {
-      FERCORE_UNROLL
-      for (int v = 0; v < Vectors; ++v) sums[p][v] += widen(chain[p][v]);
-    }
-  }
-
-  FERCORE_INLINE void add_all(Sums& sums, const u8* blank_for, int edges) {
-    constexpr int kHalf = kChainGroups / 2;
-    // A lone chain's sums never have to leave the registers.
-    if (end - offset == kChainGroups) return add_chain<kChainGroups>(sums);
-    if (end - offset == kHalf) return add_chain<kHalf>(sums);
-    while (end - offset >= kChainGroups) {
-      const int blank = *blank_for++ & edges;
-      if (blank == kLeftEdge)
-        add_chain<kChainGroups, 1, Pixels>(sums);
-      else if (blank == kRightEdge)
-        add_chain<kChainGroups, 0, Pixels - 1>(sums);
-      else
-        add_chain<kChainGroups>(sums);
-    }
-    if (offset < end) add_chain<kHalf>(sums);
-  }
-};
+// A first layer's window has short rows. `folded` is explained in network/layer.hpp.
+enum class Form { first, plain, folded };
 
 // Walks the output in reading order, so that a tile may span rows.
 struct Cursor {
@@ -93,63 +25,163 @@ struct Cursor {
   }
 };
 
-// `left` pixels remain, these included.
 template <int Pixels, int Vectors>
-FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
-  const int first = left - Pixels >= job.width * (job.height - 1) ? job.top_row_first_group : 0;
-  const int edges = (cursor.left_in_row == job.width ? kLeftEdge : 0) |
-                    (cursor.left_in_row == Pixels ? kRightEdge : 0);
-  Tile<Pixels, Vectors> tile;
-  tile.block_step = std::ptrdiff_t{job.groups} * kGroupStep;
-  tile.weights = job.weights + channel / kBlockChannels * tile.block_step + first * kGroupStep;
-  tile.offset = job.group_offsets + first;
-  tile.end = job.group_offsets + (left <= job.width ? job.bottom_row_end_group : job.groups);
-  std::ptrdiff_t outputs[Pixels];
-  I32 sums[Pixels][Vectors];
-  FERCORE_UNROLL
-  for (int p = 0; p < Pixels; ++p, cursor.advance(job)) {
-    tile.windows[p] = cursor.window;
-    outputs[p] = cursor.output;
-    FERCORE_UNROLL
-    for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(job.bias + channel + v * kLanes);
-  }
-  tile.add_all(sums, job.blank_chains + unsigned(first) / kChainGroups, edges);
-
+FERCORE_INLINE void start_sums(I32 (&sums)[Pixels][Vectors], const std::int32_t* bias) {
   FERCORE_UNROLL
   for (int p = 0; p < Pixels; ++p) {
-    F32 values[Vectors];
-    I32 whole[Vectors];
     FERCORE_UNROLL
-    for (int v = 0; v < Vectors; ++v)
-      values[v] =
-          __builtin_convertvector(sums[p][v], F32) * load<F32>(job.scale + channel + v * kLanes);
-    if (job.values) {
+    for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(bias + v * kLanes);
+  }
+}
+
+// Rescales one pixel's sums, and stores them as levels or as values.
+template <int Vectors>
+FERCORE_INLINE void finish_pixel(const I32 (&sums)[Vectors], const F32 (&scales)[Vectors],
+                                 u8* levels, float* values, std::ptrdiff_t place) {
+  F32 scaled[Vectors];
+  I32 whole[Vectors];
+  FERCORE_UNROLL
+  for (int v = 0; v < Vectors; ++v) scaled[v] = __builtin_convertvector(sums[v], F32) * scales[v];
+  if (values) {
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v) store(values + place + v * kLanes, scaled[v]);
+    return;
+  }
+  FERCORE_UNROLL
+  for (int v = 0; v < Vectors; ++v) whole[v] = __builtin_convertvector(scaled[v], I32);
+  store_levels(levels + place, whole);
+}
+
+template <int Vectors>
+FERCORE_INLINE void load_scales(F32 (&scales)[Vectors], const float* from) {
+  FERCORE_UNROLL
+  for (int v = 0; v < Vectors; ++v) scales[v] = load<F32>(from + v * kLanes);
+}
+
+// `left` pixels remain, these included.
+template <Form How, int Pixels, int Vectors>
+FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
+  const bool top = left - Pixels >= job.width * (job.height - 1), bottom = left <= job.width;
+  const int first = top ? job.top_row_first_group : 0;
+  const int edges = (cursor.left_in_row == job.width ? kLeftEdge : 0) |
+                    (cursor.left_in_row == Pixels ? kRightEdge : 0);
+  Tile<Pixels, Vectors, How != Form::first> tile;
+  tile.block_step = std::ptrdiff_t{job.groups} * kGroupStep;
+  tile.end = job.group_offsets + (bottom ? job.bottom_row_end_group : job.groups);
+  const auto rewind = [&](int first_channel) {
+    tile.weights =
+        job.weights + first_channel / kBlockChannels * tile.block_step + first * kGroupStep;
+    tile.offset = job.group_offsets + first;
+  };
+  std::ptrdiff_t outputs[Pixels];
+  FERCORE_UNROLL
+  for (int p = 0; p < Pixels; ++p, cursor.advance(job))
+    tile.windows[p] = cursor.window, outputs[p] = cursor.output;
+
+  I32 sums[Pixels][Vectors];
+  F32 scales[Vectors];
+  if constexpr (How != Form::folded) {
+    rewind(channel);
+    start_sums(sums, job.bias[0] + channel);
+    tile.add_all(sums, job.blank_chains + unsigned(first) / kChainGroups, edges);
+    load_scales(scales, job.scale + channel);
+    FERCORE_UNROLL
+    for (int p = 0; p < Pixels; ++p)
+      finish_pixel(sums[p], scales, job.levels, How == Form::plain ? job.values : nullptr,
+                   outputs[p]);
+  } else {
+    const int half = job.channels / 2;
+    const std::int32_t* bias = job.bias[top + 2 * bottom] + channel;
+    I32 halves[2][Pixels][Vectors];  // y + y', then y - y'
+#pragma GCC unroll 1
+    for (int part = 0; part < 2; ++part) {
+      rewind(channel + part * half);
+      start_sums(sums, bias + part * half);
+      tile.add_all_folded(sums);
       FERCORE_UNROLL
-      for (int v = 0; v < Vectors; ++v) store(job.values + outputs[p] + v * kLanes, values[v]);
-      continue;
+      for (int p = 0; p < Pixels; ++p) {
+        tile.windows[p] += job.input_column_step / 2;
+        FERCORE_UNROLL
+        for (int v = 0; v < Vectors; ++v) halves[part][p][v] = sums[p][v];
+      }
     }
-    FERCORE_UNROLL
-    for (int v = 0; v < Vectors; ++v) whole[v] = __builtin_convertvector(values[v], I32);
-    store_levels(job.levels + outputs[p], whole);
+    F32 partner_scales[Vectors];
+    load_scales(scales, job.scale + channel);
+    load_scales(partner_scales, job.scale + channel + half);
+#pragma GCC unroll 1
+    for (int p = 0; p < Pixels; ++p) {
+      I32 own[Vectors], partner[Vectors];
+      FERCORE_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        own[v] = (halves[0][p][v] + halves[1][p][v]) >> 1;
+        partner[v] = halves[0][p][v] - own[v];
+      }
+      finish_pixel(own, scales, job.levels, nullptr, outputs[p]);
+      finish_pixel(partner, partner_scales, job.levels, nullptr, outputs[p] + half);
+    }
   }
 }
 
 // Takes as many channels from `channel` on as fit tiles of this width, then narrower tiles.
-template <int Vectors>
+template <Form How, int Pixels, int Vectors>
 void convolve_channels(const Convolution job, int channel) {
-  for (; channel + Vectors * kLanes <= job.channels; channel += Vectors * kLanes) {
+  const int end = How == Form::folded ? job.channels / 2 : job.channels;
+  for (; channel + Vectors * kLanes <= end; channel += Vectors * kLanes) {
     Cursor cursor{job.input, channel, job.width};
     int left = job.width * job.height;
-    for (; left >= kTileRows; left -= kTileRows)
-      convolve_tile<kTileRows, Vectors>(job, channel, left, cursor);
-    if constexpr (kTileRows > 3)
-      for (; left >= 3; left -= 3) convolve_tile<3, Vectors>(job, channel, left, cursor);
-    for (; left > 0; --left) convolve_tile<1, Vectors>(job, channel, left, cursor);
+    for (; left >= Pixels; left -= Pixels)
+      convolve_tile<How, Pixels, Vectors>(job, channel, left, cursor);
+    if constexpr (Pixels > 3 && How != Form::first)
+      for (; left >= Pixels / 2; left -= Pixels / 2)
+        convolve_tile<How, Pixels / 2, Vectors>(job, channel, left, cursor);
+    if constexpr (Pixels > 1)
+      for (; left > 0; --left) convolve_tile<How, 1, Vectors>(job, channel, left, cursor);
   }
-  if constexpr (Vectors > kBlockVectors) convolve_channels<Vectors / 2>(job, channel);
+  if constexpr (Vectors > kBlockVectors)
+    if (channel < end)
+      convolve_channels<How, Pixels == 1 ? 1 : kNarrowTileRows, Vectors / 2>(job, channel);
 }
 
-void convolve(const Convolution& job) { convolve_channels<kTileVectors>(job, 0); }
+void convolve(const Convolution& job) {
+  // A single pixel needs a wider tile, or each product would wait for the one before.
+  const bool single = job.width * job.height == 1;
+  if (job.folded && single)
+    convolve_channels<Form::folded, 1, kSingleVectors>(job, 0);
+  else if (job.folded)
+    convolve_channels<Form::folded, kNarrowTileRows, kNarrowTileVectors>(job, 0);
+  else if (job.first_layer)
+    convolve_channels<Form::first, kNarrowTileRows, kNarrowTileVectors>(job, 0);
+  else if (single)
+    convolve_channels<Form::plain, 1, kSingleVectors>(job, 0);
+  else
+    convolve_channels<Form::plain, kTileRows, kTileVectors>(job, 0);
+}
+
+template <int Size>
+void fold_in_pieces(const Fold job) {
+  using Piece = Vector<u8, Size>;
+  constexpr auto kSumOffset = u8(fold_offset(kSignedLevels, true));
+  constexpr auto kDifferenceOffset = u8(fold_offset(kSignedLevels, false));
+  const std::ptrdiff_t half = job.channels / 2, part = job.kernel * half;
+  u8* out = job.out;
+  for (int y = 0; y < job.rows; ++y, out += job.columns * 2 * part)
+    for (int tap = 0; tap < job.kernel; ++tap)
+      for (std::ptrdiff_t i = 0; i < half; i += Size) {
+        const u8* own = job.input + y * job.row_step + tap * 2 * half + i;
+        const std::ptrdiff_t to_partner = (job.kernel - 1 - 2 * tap) * 2 * half + half;
+        u8* to = out + tap * half + i;
+        for (int x = 0; x < job.columns; ++x, own += job.column_step, to += 2 * part) {
+          const Piece a = load<Piece>(own), b = load<Piece>(own + to_partner);
+          store(to, a + b + kSumOffset);
+          store(to + part, a - b + kDifferenceOffset);
+        }
+      }
+}
+
+void fold(const Fold& job) {
+  if (job.channels / 2 % kVectorBytes == 0) return fold_in_pieces<kVectorBytes>(job);
+  (job.channels / 2 % kByteLanes == 0 ? fold_in_pieces<kByteLanes> : fold_in_pieces<16>)(job);
+}
 
 }  // namespace
 }  // namespace fercore::simd

@@ -1,30 +1,29 @@
 // Row kernels of the image filters.
 #pragma once
 
-#include "simd/primitives.hpp"
+#include "simd/byte_table.hpp"
 
 namespace fercore::simd {
 namespace {
 
 using Words = Vector<std::int16_t, kByteLanes / 2>;
 
-void threshold(const u8* __restrict gray, std::size_t count, u8 level, u8* __restrict out) {
-  for (std::size_t i = 0; i < count; ++i) out[i] = gray[i] > level ? 255 : 0;
+// `out` may be `gray`.
+void threshold(const u8* gray, std::size_t count, u8 level, u8 flip, u8* out) {
+  using Wide = Vector<u8, kVectorBytes>;
+  std::size_t i = 0;
+  for (; i + kVectorBytes <= count; i += kVectorBytes)
+    store(out + i, (Wide)(load<Wide>(gray + i) > level) ^ flip);
+  for (; i < count; ++i) out[i] = u8((gray[i] > level ? 255 : 0) ^ flip);
 }
 
+// `out` may be `bytes`.
 void look_up(const u8* bytes, std::size_t count, const u8* table, u8* out) {
   std::size_t i = 0;
 #if defined(FERCORE_X86) || defined(FERCORE_ARM)
-  for (; i + 2 * kByteLanes <= count; i += 2 * kByteLanes) {
-    Bytes first = load<Bytes>(bytes + i), second = load<Bytes>(bytes + i + kByteLanes);
-    Bytes first_value = {}, second_value = {};
-    _Pragma("GCC unroll 4") for (int part = 0; part < 256; part += 16, first -= 16, second -= 16) {
-      first_value |= shuffle(load<Bytes16>(table + part), first);
-      second_value |= shuffle(load<Bytes16>(table + part), second);
-    }
-    store(out + i, first_value);
-    store(out + i + kByteLanes, second_value);
-  }
+  const ByteTable in_vectors(table);
+  for (; i + kVectorBytes <= count; i += kVectorBytes)
+    store(out + i, in_vectors[load<I32>(bytes + i)]);
 #endif
   for (; i < count; ++i) out[i] = table[bytes[i]];
 }

@@ -30,6 +30,13 @@ constexpr int kLevelSpread = 22;  // and its standard deviation
 constexpr int kBlockChannels = 16;
 constexpr int kGroupBytes = 4;
 constexpr int kChainGroups = 8;  // groups whose products may be summed in 16 bits
+constexpr int kRunGroups = 4;    // groups that lie side by side, in any layer but the first
+
+// What is added to a sum or a difference of two levels, so that it fits a byte of the kind that the
+// dot product takes.
+constexpr int fold_offset(bool signed_levels, bool sum) {
+  return (sum ? 0 : kLevelMax) - (signed_levels ? kLevelMax : 0);
+}
 
 constexpr int kLeftEdge = 1, kRightEdge = 2;
 
@@ -43,12 +50,24 @@ struct Convolution {
   int top_row_first_group, bottom_row_end_group;
   const u8* blank_chains;  // for each chain, the edges of the output at which it holds only padding
   const std::int8_t* weights;  // [channels / 16][groups][16][4]
-  const std::int32_t* bias;
+  // Only if folded do the last three differ from the first: for the first row, the last, or both.
+  const std::int32_t* bias[4];
   const float* scale;
   int channels, width, height;
   u8* levels;  // clamp(trunc(sum * scale), 0, 127), unless `values` is set
   std::ptrdiff_t output_row_step;
-  float* values;  // sum * scale
+  float* values;  // sum * scale; for no first or folded layer
+  bool first_layer;
+  bool folded;  // each column of the input holds what Fold writes, and `groups` are those of a half
+};
+
+// For each row and each window's column: [kernel][channels / 2] sums of a level and its partner,
+// then as many differences. `channels` is a multiple of 32.
+struct Fold {
+  const u8* input;
+  std::ptrdiff_t column_step, row_step;
+  int kernel, channels, columns, rows;
+  u8* out;
 };
 
 // c[m][n] = start[n] + sum over k of a[m * a_row_step + k * a_depth_step] * b[k][n].
@@ -76,8 +95,10 @@ namespace simd {
 
 struct Kernels {
   const char* name;
+  bool signed_levels;
 
   void (*convolve)(const Convolution&);
+  void (*fold)(const Fold&);
 
   // Where a kernel takes a plane, its width is in pixels and `out` has no padding.
   void (*luma)(const Plane& pixels, int channels, bool red_first, u8* out);
@@ -93,8 +114,10 @@ struct Kernels {
   void (*standardise)(const Plane& judged, const u8* gray, int count, u8* levels);
   void (*add_row)(const u8* row, int count, std::uint32_t* sums);
 
-  void (*threshold)(const u8* gray, std::size_t count, u8 level, u8* out);
+  // 255 above `level` and 0 elsewhere, or with a `flip` of 255 the reverse.
+  void (*threshold)(const u8* gray, std::size_t count, u8 level, u8 flip, u8* out);
   void (*look_up)(const u8* bytes, std::size_t count, const u8* table, u8* out);
+  void (*count_bytes)(const Plane&, std::uint32_t* counts);  // adds to 256 counts
   void (*pick_bytes)(const u8* row, const BytePick* picks, int count, u8* out);
   void (*slide_sums)(const u8* entering, const u8* leaving, int count, std::uint16_t* sums);
   // In these three, rows reach `radius` (or one) beyond both ends of [0, count).

@@ -24,7 +24,7 @@
 namespace fercore::simd {
 namespace {
 
-// "Wide" is for tests: AVX-512's shapes and tiles, with its two instructions spelled out.
+// "Wide" is for tests: AVX-512's shapes and tiles, with a dot product like Arm's spelled out.
 #if defined(FERCORE_SIMD_AVX512) || defined(FERCORE_SIMD_WIDE)
 constexpr int kVectorBytes = 64, kTileRows = 6, kTileVectors = 4;
 #elif defined(FERCORE_SIMD_AVX2)
@@ -33,6 +33,15 @@ constexpr int kVectorBytes = 32, kTileRows = 6, kTileVectors = 2;
 constexpr int kVectorBytes = 16, kTileRows = 6, kTileVectors = 4;
 #else
 constexpr int kVectorBytes = 16, kTileRows = 3, kTileVectors = 4;
+#endif
+// A tile of two vectors leaves AVX-512 room for more rows, which it needs to hide the latency.
+constexpr int kNarrowTileRows = kVectorBytes == 64 ? 8 : kTileRows;
+constexpr int kNarrowTileVectors = kVectorBytes == 64 ? 2 : kTileVectors;
+constexpr int kSingleVectors = kVectorBytes == 64 ? 8 : 2 * kTileVectors;  // for a lone pixel
+#if defined(FERCORE_ARM) || defined(FERCORE_SIMD_WIDE)
+constexpr bool kSignedLevels = true;
+#else
+constexpr bool kSignedLevels = false;
 #endif
 constexpr int kLanes = kVectorBytes / 4;
 constexpr int kBlockVectors = kBlockChannels / kLanes;
@@ -84,13 +93,22 @@ using Partial = I32;
 FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
   using U32 = Vector<std::uint32_t, kLanes>;
   for (int bit = 0; bit < 32; bit += 8)
-    sum += (levels >> bit & 255) * ((I32)((U32)weights << (24 - bit)) >> 24);
+    sum += ((I32)((U32)levels << (24 - bit)) >> 24) * ((I32)((U32)weights << (24 - bit)) >> 24);
   return sum;
 }
 #elif defined(FERCORE_SIMD_NEON_DOT)
 using Partial = I32;
 FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
   return (I32)vdotq_s32((int32x4_t)sum, (int8x16_t)levels, (int8x16_t)weights);
+}
+// The same, with the levels of one lane for all. The instruction needs `lane` as a constant.
+FERCORE_INLINE Partial dot_lane(Partial sum, I32 levels, int lane, I32 weights) {
+  const int32x4_t s = (int32x4_t)sum;
+  const int8x16_t x = (int8x16_t)levels, w = (int8x16_t)weights;
+  return (I32)(lane == 0   ? vdotq_laneq_s32(s, w, x, 0)
+               : lane == 1 ? vdotq_laneq_s32(s, w, x, 1)
+               : lane == 2 ? vdotq_laneq_s32(s, w, x, 2)
+                           : vdotq_laneq_s32(s, w, x, 3));
 }
 #elif defined(FERCORE_SIMD_NEON)
 struct Partial {
@@ -104,7 +122,8 @@ FERCORE_INLINE I32 widen(Partial sum) { return (I32)vpaddlq_s16(vpaddq_s16(sum.l
 #elif defined(FERCORE_SIMD_AVX2)
 using Partial = I16;
 FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
-  sum += (I16)_mm256_maddubs_epi16((__m256i)levels, (__m256i)weights);  // 7 bits cannot saturate
+  sum += (I16)_mm256_maddubs_epi16((__m256i)levels,
+                                   (__m256i)weights);  // a chain's weights cannot saturate
   asm("" : "+x"(sum));  // or the compiler reorders the sums and runs out of registers
   return sum;
 }
@@ -116,7 +135,7 @@ using Partial = I16;
 FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
   using U16 = Vector<std::uint16_t, 2 * kLanes>;
   const I16 x = (I16)levels, w = (I16)weights;
-  return sum + (x & 255) * ((I16)((U16)w << 8) >> 8) + (x >> 8) * (w >> 8);
+  return sum + (x & 255) * ((I16)((U16)w << 8) >> 8) + (I16)((U16)x >> 8) * (w >> 8);
 }
 FERCORE_INLINE I32 widen(Partial sum) {
   using U32 = Vector<std::uint32_t, kLanes>;
@@ -164,9 +183,12 @@ FERCORE_INLINE void store_levels(u8* to, const I32 (&whole)[Vectors]) {
   const auto words = [&](int v) {
     return _mm512_packs_epi32((__m512i)whole[v % Vectors], (__m512i)whole[(v + 1) % Vectors]);
   };
-  const I32 levels =
-      in_order((I32)_mm512_max_epi8(_mm512_packs_epi16(words(0), words(2)), __m512i{}));
-  __builtin_memcpy(to, &levels, Vectors * kLanes);
+  FERCORE_UNROLL
+  for (int v = 0; v < Vectors; v += 4) {
+    const I32 levels =
+        in_order((I32)_mm512_max_epi8(_mm512_packs_epi16(words(v), words(v + 2)), __m512i{}));
+    __builtin_memcpy(to + v * kLanes, &levels, smaller(Vectors, 4) * kLanes);
+  }
 #else
   FERCORE_UNROLL
   for (int v = 0; v < Vectors; v += kBlockVectors) store(to + v * kLanes, to_levels(whole + v));
@@ -191,10 +213,6 @@ FERCORE_INLINE F32 multiply_add(F32 a, F32 b, F32 sum) {
 FERCORE_INLINE Bytes16 shuffle(Bytes16 table, Bytes16 index) {
   return (Bytes16)_mm_shuffle_epi8((__m128i)table,
                                    _mm_adds_epu8((__m128i)index, _mm_set1_epi8(112)));
-}
-FERCORE_INLINE Bytes shuffle(Bytes16 table, Bytes index) {
-  return (Bytes)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256((__m128i)table),
-                                    _mm256_adds_epu8((__m256i)index, _mm256_set1_epi8(112)));
 }
 #elif defined(FERCORE_ARM)
 FERCORE_INLINE Bytes16 shuffle(Bytes16 table, Bytes16 index) {

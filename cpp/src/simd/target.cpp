@@ -2,6 +2,7 @@
 #include "simd/convolve.hpp"
 #include "simd/dense.hpp"
 #include "simd/filters.hpp"
+#include "simd/histogram.hpp"
 #include "simd/pixels.hpp"
 #include "simd/turn.hpp"
 
@@ -12,7 +13,9 @@ namespace fercore::simd {
 
 extern const Kernels FERCORE_TARGET;
 const Kernels FERCORE_TARGET = {FERCORE_NAME(FERCORE_TARGET),
+                                kSignedLevels,
                                 convolve,
+                                fold,
                                 luma,
                                 every_other,
                                 narrow,
@@ -26,6 +29,7 @@ const Kernels FERCORE_TARGET = {FERCORE_NAME(FERCORE_TARGET),
                                 add_row,
                                 threshold,
                                 look_up,
+                                count_bytes,
                                 pick_bytes,
                                 slide_sums,
                                 above_mean,

@@ -1,0 +1,119 @@
+// A tile of a convolution's output, pixels by channels, stays in registers while its windows pass.
+#pragma once
+
+#include "simd/primitives.hpp"
+
+namespace fercore::simd {
+namespace {
+
+constexpr int kGroupStep = kBlockChannels * kGroupBytes;  // between a block's weights
+
+// If `Runs`, each four groups of a window lie side by side.
+template <int Pixels, int Vectors, bool Runs>
+struct Tile {
+  using Sums = I32[Pixels][Vectors];
+
+  const u8* windows[Pixels];
+  std::ptrdiff_t block_step;
+  const std::int8_t* weights;        // of the next group
+  const std::int32_t *offset, *end;  // of the groups that are left
+
+  FERCORE_INLINE I32 filter(int ahead, int v) const {
+    return load<I32>(weights + ahead * kGroupStep + v / kBlockVectors * block_step +
+                     v % kBlockVectors * kVectorBytes);
+  }
+
+  // Adds the group that is `ahead` of the next, for the pixels from First to End.
+  template <int First, int End, class Sum>
+  FERCORE_INLINE void add_group(Sum (&sums)[Pixels][Vectors], int ahead) const {
+    const int in_run = Runs ? ahead % kRunGroups : 0;
+    const std::ptrdiff_t place = offset[ahead - in_run];
+    I32 filters[Vectors];
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v) filters[v] = filter(ahead, v);
+    FERCORE_UNROLL
+    for (int p = First; p < End; ++p) {
+      const I32 levels = I32{} + load<std::int32_t>(windows[p] + place + in_run * kGroupBytes);
+      FERCORE_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[p][v] = dot(sums[p][v], levels, filters[v]);
+    }
+  }
+
+  // Adds the next four groups, where the dot product adds into 32 bits.
+  template <int First, int End>
+  FERCORE_INLINE void add_run(Sums& sums) const {
+#if defined(FERCORE_SIMD_NEON_DOT)
+    if constexpr (Runs) {  // one load serves all four
+      I32 runs[Pixels];
+      FERCORE_UNROLL
+      for (int p = First; p < End; ++p) runs[p] = load<I32>(windows[p] + *offset);
+      FERCORE_UNROLL
+      for (int i = 0; i < kRunGroups * Vectors; ++i) {
+        const int group = i / Vectors, v = i % Vectors;
+        const I32 filters = filter(group, v);
+        FERCORE_UNROLL
+        for (int p = First; p < End; ++p)
+          sums[p][v] = dot_lane(sums[p][v], runs[p], group, filters);
+      }
+      return;
+    }
+#endif
+    FERCORE_UNROLL
+    for (int i = 0; i < kRunGroups; ++i) add_group<First, End>(sums, i);
+  }
+
+  template <int Groups, int First = 0, int End = Pixels>
+  FERCORE_INLINE void add_chain(Sums& sums) {
+    add_groups<Groups, First, End>(sums, static_cast<Partial*>(nullptr));
+  }
+
+  template <int Groups, int First, int End>
+  FERCORE_INLINE void add_groups(Sums& sums, I32*) {
+#pragma GCC unroll 1  // unrolled, it is larger, slow to compile, and no faster on AVX-512
+    for (int i = 0; i < Groups; i += kRunGroups) {
+      add_run<First, End>(sums);
+      offset += kRunGroups, weights += kRunGroups * kGroupStep;
+    }
+  }
+
+  // Where it adds into 16 bits, which the model's weights keep from overflowing along a chain.
+  template <int Groups, int First, int End, class Narrow>
+  FERCORE_INLINE void add_groups(Sums& sums, Narrow*) {
+    Narrow chain[Pixels][Vectors] = {};
+    FERCORE_UNROLL
+    for (int i = 0; i < Groups; ++i) add_group<First, End>(chain, i);
+    FERCORE_UNROLL
+    for (int p = First; p < End; ++p) {
+      FERCORE_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[p][v] += widen(chain[p][v]);
+    }
+    offset += Groups, weights += Groups * kGroupStep;
+  }
+
+  FERCORE_INLINE void add_all(Sums& sums, const u8* blank_for, int edges) {
+    constexpr bool kPassesEdges = Runs && Pixels > 1;  // elsewhere not worth the code
+    if constexpr (!Runs) {
+      // A lone chain's sums never have to leave the registers.
+      if (end - offset == kRunGroups) return add_chain<kRunGroups>(sums);
+    }
+    while (end - offset >= kChainGroups) {
+      const int blank = kPassesEdges ? *blank_for++ & edges : 0;
+      if (blank == kLeftEdge)
+        add_chain<kChainGroups, 1, Pixels>(sums);
+      else if (blank == kRightEdge)
+        add_chain<kChainGroups, 0, Pixels - 1>(sums);
+      else
+        add_chain<kChainGroups>(sums);
+    }
+    if (offset < end) add_chain<kRunGroups>(sums);
+  }
+
+  // For folded levels, which have eight bits, and so chains of half the length.
+  FERCORE_INLINE void add_all_folded(Sums& sums) {
+    do add_chain<kRunGroups>(sums);
+    while (offset < end);
+  }
+};
+
+}  // namespace
+}  // namespace fercore::simd
