@@ -72,7 +72,20 @@ class Scene:
     boxed_by_people: np.ndarray  # (n,) bool
 
 
-def load_scenes(split: str) -> list[Scene]:
+def sizes_of(boxes: np.ndarray) -> np.ndarray:
+    return np.asarray((boxes[..., 2:] - boxes[..., :2]).prod(-1) ** 0.5)
+
+
+def overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Intersection over union of each box with each other."""
+    a, b = boxes[:, None], others[None]
+    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = sides.clip(0).prod(-1)
+    return np.asarray(shared / (sizes_of(a) ** 2 + sizes_of(b) ** 2 - shared))
+
+
+def load_scenes(split: str, most: int | None = None) -> list[Scene]:
+    """The photos of "train" or "valid"; with `most`, only that many of each archive."""
     folder = shared_folder() / "data" / "scenes"
     rows_of = defaultdict(list)
     with open(folder / "labels.csv", newline="") as file:
@@ -82,7 +95,7 @@ def load_scenes(split: str) -> list[Scene]:
     scenes = []
     for path in sorted(folder.glob("*.zip")):
         with zipfile.ZipFile(path) as archive:
-            for name in sorted(rows_of.keys() & archive.namelist()):
+            for name in sorted(rows_of.keys() & archive.namelist())[:most]:
                 scenes.append(_scene(name, decode_gray(archive.read(name)), rows_of[name]))
     return scenes
 

@@ -1,101 +1,121 @@
-"""Train, quantise and export the expression networks: `python -m training.expression`."""
+"""Train, quantise and export the face network: `python -m training.expression`."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
 
 import fercore
-from training.calibrate import calibrated
-from training.data import CROP_SIDE, LABELS, FerPlus, load_ferplus, load_scenes
-from training.faces import FOUND_TEMPLATE, Faces, unlabelled_crops
+from training.backgrounds import Backgrounds
+from training.calibrate import calibrate
+from training.data import LABELS, load_ferplus, load_scenes
+from training.export import network_tensors
+from training.faces import Faces
 from training.fit import fit, recipe_arguments
-from training.measure import classification
-from training.network import Conv, ConvStack, standardise
+from training.hands import Hands
+from training.heads import Heads
+from training.losses import FaceLoss
+from training.mesh import MeshBasis
+from training.network import Conv, ConvStack, Mirror
+from training.optimisers import optimisers_for
 from training.quantise import quantise
-from training.samples import HALF, EyeSamples, FaceSamples
+from training.samples import HALF, MARGIN, FaceSamples
+from training.views import SIDE, WHOLE_CROP, random_windows, views_of
 
-LAYERS = [Conv(32, 4, 2), Conv(64, stride=2), Conv(64), Conv(64)]
-LAYERS += [Conv(128, stride=2), Conv(128), Conv(128), Conv(128, stride=2)]
-BALANCE = 0.4  # rare expressions are drawn more often; the calibration settles the final prior
-UNLABELLED_WEIGHT = 0.5
-
-
-def expression_network() -> ConvStack:
-    """Outputs a logit per label, then logits for "the eyes are hidden" and "the mouth is"."""
-    return ConvStack(LAYERS, Conv(len(LABELS) + 2, padding=0), dropout=0.2)
+# The sides are 60, 29, 15, 8, 4 and 1: each layer's windows lie symmetrically.
+LAYERS = [Conv(32, 4, 2, 0), Conv(64, stride=2), Conv(64), Conv(128, stride=2), Conv(128)]
+LAYERS += [Conv(128), Conv(96, 4, 2), Conv(384, 4, 1, 0)]
 
 
-def eyes_network() -> ConvStack:
-    """Outputs a logit per label for each side of an upper half; they are to be averaged."""
-    return ConvStack(LAYERS, Conv(len(LABELS), 2, padding=0), dropout=0.25)
+def face_network(heads: Heads) -> ConvStack:
+    mirror = heads.mirror()
+    return ConvStack(LAYERS, Conv(len(mirror.signs), 1, 1, 0), mirror=mirror)
 
 
-def _weights(shares: np.ndarray, labelled: FerPlus) -> np.ndarray:
-    return np.asarray(shares @ labelled.shares.mean(0) ** -BALANCE)
+def eyes_network(start: ConvStack) -> ConvStack:
+    """Gives a logit per label for each column of an upper half; they are to be averaged."""
+    unchanged = Mirror(range(len(LABELS)), [1] * len(LABELS))
+    eyes = ConvStack(LAYERS[:-1], Conv(len(LABELS), 2, padding=0), 0.1, unchanged)
+    eyes.layers.load_state_dict(start.layers[:-1].state_dict())
+    return eyes
 
 
-def with_unlabelled(labelled: FerPlus, crops: np.ndarray, teacher: ConvStack) -> Faces:
-    """Adds the uncovered `crops`, as `teacher` labels them and their mirror images."""
-    levels = np.array([standardise(crop) for crop in crops])
-    outputs = (teacher.predict(levels) + teacher.predict(levels[..., ::-1].copy()))[..., 0, 0] / 2
-    bare = (outputs[:, len(LABELS) :] < 0).all(1)
-    shares = np.r_[labelled.shares, torch.tensor(outputs[bare, : len(LABELS)]).softmax(1).numpy()]
-    weights = _weights(shares, labelled)
-    weights[len(labelled.crops) :] *= UNLABELLED_WEIGHT
-    return Faces(np.r_[labelled.crops, crops[bare]], shares, weights)
+def mesh_basis(faces: Faces) -> MeshBasis:
+    rng = np.random.default_rng(0)
+    rows = rng.choice(np.flatnonzero(faces.meshed), 8000)
+    return MeshBasis(views_of(faces, rows, random_windows(faces, rows, rng)).meshes)
 
 
-def _validator(rows: int) -> Callable[[ConvStack], str]:
+def _validation(most: int | None, first_row: int, end_row: int) -> tuple[np.ndarray, np.ndarray]:
+    """Input levels from some rows of FER+'s validation crops, and their labels."""
     faces = load_ferplus("PublicTest")
-    levels = np.array([standardise(crop[:rows]) for crop in faces.crops])
-
-    def report(network: ConvStack) -> str:
-        logits = torch.tensor(network.predict(levels)[:, : len(LABELS)].mean((2, 3)))
-        figures = classification(logits.softmax(1).numpy(), faces.labels)
-        return "validation accuracy {accuracy:.4f} mean recall {mean_recall:.4f}".format(**figures)
-
-    return report
+    crops = faces.crops[:most]
+    crops = fercore.crop_windows(crops, np.tile(WHOLE_CROP, (len(crops), 1, 1)), SIDE)
+    return fercore.standardise(crops, MARGIN, first_row, end_row), faces.labels[:most]
 
 
-def _quantised(network: ConvStack, samples: EyeSamples, name: str) -> dict[str, Any]:
-    return quantise(network, samples.batch(np.random.default_rng(0), 2000)[0], name)
+def _logits(network: ConvStack, levels: np.ndarray) -> np.ndarray:
+    return np.asarray(network.predict(levels)[:, : len(LABELS)].mean((2, 3)))
 
 
-def model_file(network: ConvStack, eyes: ConvStack, samples: FaceSamples) -> bytes:
-    tensors = _quantised(network, samples, "network")
-    tensors |= _quantised(eyes, EyeSamples(samples.faces), "eyes")
-    del tensors["eyes.unit"]
-    unit = tensors.pop("network.unit")
-    tensors |= {
-        "kind": "network",
-        "labels": "\n".join(LABELS),
-        "crop.side": CROP_SIDE,
-        "crop.landmarks": FOUND_TEMPLATE / CROP_SIDE,
-        "embedding.scale": np.tile(unit, network.layers[-1].kernel ** 2),
-    }
-    return fercore.pack_model(calibrated(tensors))
+def _accuracy(levels: np.ndarray, labels: np.ndarray, network: ConvStack) -> str:
+    return f"validation accuracy {np.mean(_logits(network, levels).argmax(1) == labels):.4f}"
+
+
+def face_samples(runs: Path, most: int | None) -> FaceSamples:
+    scenes = load_scenes("train", most)
+    return FaceSamples(Faces(scenes, runs, most), Backgrounds(scenes, runs, most), Hands(most))
+
+
+def model_file(
+    network: ConvStack, eyes: ConvStack, samples: FaceSamples, basis: MeshBasis, most: int | None
+) -> bytes:
+    upper, labels = _validation(most, 0, HALF)
+    regions = [(eyes, upper[:, :HALF].copy())]
+    regions += [(network, _validation(most, first, SIDE)[0]) for first in (HALF, 0)]
+    sharpness, offsets = zip(*(calibrate(_logits(*region), labels) for region in regions))
+    rng, batches = np.random.default_rng(0), 2 if most else 20
+    levels = np.concatenate([samples.batch(rng).levels for _ in range(batches)])
+    halves = np.concatenate([samples.upper_halves(rng)[0] for _ in range(batches // 2)])
+    return fercore.pack_model(
+        {
+            "kind": "network",
+            "calibration.sharpness": np.array(sharpness),
+            "calibration.offsets": np.array(offsets),
+            **network_tensors(network, levels, basis, sharpness[-1]),
+            **quantise(eyes, halves, "eyes")[0],
+        }
+    )
 
 
 def main() -> None:
-    arguments = recipe_arguments(__doc__, teacher_steps=10000, steps=60000, eyes_steps=9000)
-    labelled, scenes = load_ferplus("Training", majority_only=False), load_scenes("train")
-    runs, report = arguments.runs, _validator(CROP_SIDE)
+    arguments = recipe_arguments(__doc__, steps=20000, eyes_steps=2500)
+    runs, most = arguments.runs, arguments.most
+    samples = face_samples(runs, most)
+    basis = mesh_basis(samples.faces)
+    heads = Heads(basis)
+    judge = FaceLoss(heads, basis, samples.faces.voted)
 
-    faces = Faces(labelled.crops, labelled.shares, _weights(labelled.shares, labelled))
-    loss = FaceSamples(faces, scenes).loss
-    network = fit(expression_network(), loss, arguments.teacher_steps, runs / "teacher.pt", report)
-    faces = with_unlabelled(labelled, unlabelled_crops(scenes), network)
+    def loss(network: ConvStack, rng: np.random.Generator) -> torch.Tensor:
+        batch = samples.batch(rng)
+        return judge(network(torch.from_numpy(batch.levels)), batch)
 
-    eyes, loss = eyes_network(), EyeSamples(faces).loss
-    eyes.convs.load_state_dict(network.convs.state_dict())
-    eyes.norms.load_state_dict(network.norms.state_dict())
-    eyes = fit(eyes, loss, arguments.eyes_steps, runs / "eyes.pt", _validator(HALF))
+    def eyes_loss(network: ConvStack, rng: np.random.Generator) -> torch.Tensor:
+        levels, shares = map(torch.from_numpy, samples.upper_halves(rng))
+        return torch.nn.functional.cross_entropy(network(levels).mean((2, 3)).cpu(), shares)
 
-    samples = FaceSamples(faces, scenes)
-    network = fit(network, samples.loss, arguments.steps, runs / "expression.pt", report)
-    (arguments.output / "expression.fer").write_bytes(model_file(network, eyes, samples))
+    network, report = face_network(heads), partial(_accuracy, *_validation(most, 0, SIDE))
+    checkpoint = runs / "expression.pt"
+    network = fit(network, optimisers_for(network), loss, arguments.steps, checkpoint, report)
+
+    upper, labels = _validation(most, 0, HALF)
+    eyes, report = eyes_network(network), partial(_accuracy, upper[:, :HALF].copy(), labels)
+    checkpoint, optimisers = runs / "eyes.pt", optimisers_for(eyes, 0.004)
+    eyes = fit(eyes, optimisers, eyes_loss, arguments.eyes_steps, checkpoint, report)
+    (arguments.output / "expression.fer").write_bytes(
+        model_file(network, eyes, samples, basis, most)
+    )
 
 
 if __name__ == "__main__":

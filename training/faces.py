@@ -1,28 +1,26 @@
-"""The faces that the expression networks learn from, and random views of them."""
+"""The faces that the face network learns from, with all that the teachers say of them."""
 
-from typing import NamedTuple
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-import ferpy
-from training.augment import similarity, warp
-from training.data import CROP_SIDE, TEMPLATE, Scene
-from training.real_masks import MASK_SOURCE
-from training.windows import Photo
+import fercore
+from training.data import CROP_SIDE, LABELS, TEMPLATE, Scene, load_ferplus
+from training.geometry import FAIRFACE_SIDE, SOURCES, Labels, cached, five_landmarks, geometry_of
+from training.sets import peer, set_folder
+from training.teacher import trained_teacher
+from training.units import units_of
 
-ZOOM = 1.12  # found faces are framed this much closer than FER+'s; chosen on validation data
-FOUND_TEMPLATE = (TEMPLATE - TEMPLATE.mean(0)) * ZOOM + TEMPLATE.mean(0)
-FOUND_SHARE = 0.3  # of views, framed as a found face is; the rest keep FER+'s looser framing
-BLENDED_SHARE = 0.35
-SMALLEST_UNLABELLED = 36
-_MIDDLE = CROP_SIDE / 2
-
-
-class View(NamedTuple):
-    crop: np.ndarray
-    landmarks: np.ndarray
-    shares: np.ndarray  # of the votes, for each label
+MASK_SOURCE = "kaggle_mask"
+# Where landmarks belong, from -0.5 to 0.5: in FER+'s crops, and in the network's, which have a chin.
+FERPLUS_FRAMING = (TEMPLATE - (24, 23.5)) * (1, 1.06) / CROP_SIDE
+FRAMING = (TEMPLATE - (24, 24.8)) / CROP_SIDE
+LEVEL_PITCH = -7  # what MediaPipe reads for a level head, in degrees
+PROFILE_YAW = 45
+OLDER_SHARE = 0.6
+NEUTRAL, HAPPINESS = LABELS.index("neutral"), LABELS.index("happiness")
+NEGATIVE = [LABELS.index(name) for name in ("sadness", "anger", "disgust", "fear", "contempt")]
 
 
 class Chances:
@@ -31,80 +29,102 @@ class Chances:
     def __init__(self, weights: np.ndarray) -> None:
         self._ends = np.cumsum(weights, dtype=float)[:-1] / weights.sum(dtype=float)
 
-    def draw(self, rng: np.random.Generator) -> int:
-        return int(self._ends.searchsorted(rng.random()))
+    def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        return self._ends.searchsorted(rng.random(count))
+
+
+def fairface_photos(labels: Labels, runs: Path) -> np.ndarray:
+    """Gray, in the order and at the scale of their geometry."""
+
+    def read(number: int) -> np.ndarray:
+        gray = cv2.imread(str(set_folder("fairface") / f"train/{number}.jpg"), cv2.IMREAD_GRAYSCALE)
+        return cv2.resize(np.asarray(gray), (FAIRFACE_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+
+    numbers = labels["keys"][:, 0]
+    photos = cached(runs / "fairface.npz", lambda: {"gray": np.array([*map(read, numbers)])})
+    return photos["gray"]
+
+
+def face_heights(landmarks: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.norm(landmarks[:, 3:].mean(1) - landmarks[:, :2].mean(1), axis=1))
+
+
+def trusted_meshes(labels: Labels) -> np.ndarray:
+    """Whether MediaPipe saw a face, and the same one that was boxed."""
+    apart = np.linalg.norm(five_landmarks(labels["meshes"]) - labels["landmarks"], axis=2).mean(1)
+    return np.asarray((labels["presences"] > 0) & (apart < 0.4 * face_heights(labels["landmarks"])))
+
+
+def _yaws_from_noses(landmarks: np.ndarray) -> np.ndarray:
+    """Rough degrees, for profiles that MediaPipe cannot read."""
+    points = landmarks @ (1, 1j) * np.exp(-1j * fercore.rolls(landmarks))[:, None]
+    left_eye, right_eye, nose, left, right = points.real.T
+    sideways = nose - (left_eye + right_eye + left + right) / 4
+    return np.asarray(np.degrees(np.arctan2(2.1 * sideways, abs(right_eye - left_eye))))
 
 
 class Faces:
-    """Crops with their vote shares, placed by the built-in detector, and drawn by `weights`."""
+    """Parallel arrays; NaN where nobody knows. Places are in each face's own image."""
 
-    def __init__(self, crops: np.ndarray, shares: np.ndarray, weights: np.ndarray) -> None:
-        self.crops, self.shares, self._chances = crops, shares, Chances(weights)
-        analyzer = ferpy.Analyzer()
-        places = zip(*(_place(analyzer, crop) for crop in crops), strict=True)
-        self.from_template, self._to_found, self.frontal = map(np.array, places)
-        self._to_template = np.linalg.inv(self.from_template)
+    def __init__(self, scenes: list[Scene], runs: Path, most: int | None = None) -> None:
+        parts = {source: geometry_of(source, runs, most) for source in SOURCES}
+        voted = load_ferplus("Training", majority_only=False)
+        own_scenes = [scenes[index] for index in parts["scenes"]["keys"][:, 0]]
+        self.images = [*fairface_photos(parts["fairface"], runs), *voted.crops[:most]]
+        self.images += [scene.gray for scene in own_scenes]
+        sources = np.concatenate([[name] * len(part["keys"]) for name, part in parts.items()])
+        self.voted = sources == "ferplus"
+        self.mostly_masked = np.zeros(len(sources), bool)
+        self.mostly_masked[sources == "scenes"] = [s.source == MASK_SOURCE for s in own_scenes]
+        self._place(
+            {key: np.concatenate([p[key] for p in parts.values()]) for key in parts["scenes"]}
+        )
 
-    def framing(self, face: int, rng: np.random.Generator, as_found: bool) -> np.ndarray:
-        """A random 2x3 map from the template to a view: as `analyze` would frame it, or as FER+."""
-        to_view = _jitter(rng, 0.7) @ self._to_found[face] if as_found else _jitter(rng, 1)
-        return np.asarray(to_view @ self.from_template[face])
+        self.crowd, older = np.zeros((2, len(sources), len(LABELS)), np.float32)
+        self.crowd[self.voted] = voted.shares[:most]
+        older[self.voted] = np.eye(len(LABELS))[voted.older[:most]]
+        taught = cached(runs / "teacher-labels.npz", lambda: self._ask_teacher(runs))["logits"]
+        shares = np.exp(taught) / np.exp(taught).sum(2, keepdims=True)
+        self.crowd[~self.voted], older[~self.voted] = shares.transpose(1, 0, 2)
+        self.eager = self._with_faint_smiles(self.crowd + OLDER_SHARE * (older - self.crowd))
+        self._doubt_profiles()
+        self.units = units_of(self.blendshapes, self.meshes, self.crowd)
 
-    def view(self, rng: np.random.Generator) -> View:
-        """Some have a second face laid over them, eye on eye and mouth on mouth."""
-        face = self._chances.draw(rng)
-        from_template = self.framing(face, rng, rng.random() < FOUND_SHARE)
-        crop, shares = self._render(face, from_template), self.shares[face]
-        if rng.random() < BLENDED_SHARE:
-            other, weight = self._chances.draw(rng), float(rng.uniform(0.1, 0.5))
-            crop = cv2.addWeighted(crop, 1 - weight, self._render(other, from_template), weight, 0)
-            shares = shares + weight * (self.shares[other] - shares)
-        return View(crop, placed_landmarks(from_template), shares)
+    def _place(self, labels: Labels) -> None:
+        self.meshed = trusted_meshes(labels)
+        self.meshes, self.blendshapes = labels["meshes"], labels["blendshapes"]
+        self.poses = labels["poses"] - (0, LEVEL_PITCH, 0)
+        for values in (self.meshes, self.blendshapes, self.poses):
+            values[~self.meshed] = np.nan
+        self.landmarks = labels["landmarks"]
+        yaws = _yaws_from_noses(self.landmarks)
+        self.in_profile = ~self.meshed & (abs(yaws) > PROFILE_YAW)
+        self.poses[self.in_profile, 0] = yaws[self.in_profile]
+        self.landmarks[self.meshed] = five_landmarks(self.meshes[self.meshed])
+        self.windows = fercore.frame_windows(self.landmarks, FRAMING)
+        crops = fercore.crop_windows(self.images, self.windows, CROP_SIDE)[:, 8:-8, 8:-8]
+        edges = [cv2.Laplacian(crop, cv2.CV_32F).std() / (crop.std() + 1) for crop in crops]
+        self.sharpness = np.argsort(np.argsort(edges)) / len(edges)  # a rank, from 0 to 1
 
-    def _render(self, face: int, from_template: np.ndarray) -> np.ndarray:
-        to_view = from_template @ self._to_template[face]
-        return warp(self.crops[face], to_view, CROP_SIDE, cv2.INTER_CUBIC)
+    def _ask_teacher(self, runs: Path) -> Labels:
+        rows = np.flatnonzero(~self.voted)
+        windows = fercore.frame_windows(self.landmarks[rows], FERPLUS_FRAMING)
+        crops = fercore.crop_windows([self.images[row] for row in rows], windows, CROP_SIDE)
+        return {"logits": trained_teacher(runs).predict(crops)}
 
+    def _with_faint_smiles(self, shares: np.ndarray) -> np.ndarray:
+        """The crowd calls a slight smile neutral, above all a man's. The mesh sees it in anyone."""
+        names = peer("landmarker").BLENDSHAPES
+        corners = [names.index(f"mouthSmile{side}") for side in ("Left", "Right")]
+        smile = np.nan_to_num(self.blendshapes[:, corners].mean(1))
+        moved = shares[:, NEUTRAL] * np.interp(smile, (0.06, 0.4), (0, 0.8))
+        shares[:, NEUTRAL] -= moved
+        shares[:, HAPPINESS] += moved
+        return shares
 
-def placed_landmarks(from_template: np.ndarray) -> np.ndarray:
-    return np.asarray(TEMPLATE @ from_template[:, :2].T + from_template[:, 2])
-
-
-def _jitter(rng: np.random.Generator, strength: float) -> np.ndarray:
-    x, y, zoom, roll, *stretch = strength * rng.standard_normal(8)
-    centre = _MIDDLE + 1.5 * np.array([x, y])
-    to_crop = similarity(
-        centre, np.exp(0.01 + 0.08 * zoom), 0.12 * roll, CROP_SIDE, rng.random() < 0.5
-    )
-    skew = 0.035 * np.array(stretch).reshape(2, 2)
-    to_crop[:, :2] += skew
-    to_crop[:, 2] -= skew @ centre
-    return to_crop
-
-
-def _place(analyzer: ferpy.Analyzer, crop: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """3x3 maps from the template to the crop, and from it to the one that `analyze` would read;
-    and whether it faces the camera."""
-    margin = CROP_SIDE // 3
-    faces = analyzer.analyze(np.pad(crop, margin, "edge"))
-    if not faces:
-        return np.eye(3), np.eye(3), False
-    landmarks = faces.landmarks[0] - margin
-    placed = np.linalg.lstsq(np.c_[TEMPLATE, np.ones(5)], landmarks)[0].T
-    found = analyzer.crop_to_image(faces)[0] / (CROP_SIDE, CROP_SIDE, 1) - (0, 0, margin)
-    left_eye, right_eye, nose, *mouth = landmarks @ (1, 1j)
-    turn = (nose - np.mean([left_eye, right_eye, *mouth])) / (right_eye - left_eye)
-    from_template, from_found = (np.vstack([affine, (0, 0, 1)]) for affine in (placed, found))
-    return from_template, np.linalg.inv(from_found), abs(turn.real) < 0.13
-
-
-def unlabelled_crops(scenes: list[Scene]) -> np.ndarray:
-    """The photos' larger faces, framed as FER+'s are."""
-    return np.array(
-        [
-            photo.face_crop(int(index))
-            for photo in map(Photo.of, scenes)
-            if photo.scene.source != MASK_SOURCE
-            for index in photo.placed_faces(SMALLEST_UNLABELLED)
-        ]
-    )
+    def _doubt_profiles(self) -> None:
+        """The teacher has seen few turned faces, and takes many of them for sad or angry."""
+        doubt = np.interp(np.nan_to_num(abs(self.poses[:, 0])), (30, 60), (0, 0.85)) * ~self.voted
+        for shares in (self.crowd, self.eager):
+            shares[:, NEGATIVE] *= 1 - doubt[:, None]
+            shares /= shares.sum(1, keepdims=True)

@@ -3,7 +3,8 @@
 import argparse
 import copy
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -28,8 +29,10 @@ def has_bfloat16() -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def low_precision() -> torch.autocast:
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=has_bfloat16())
+@contextmanager
+def low_precision() -> Iterator[torch.dtype]:
+    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=has_bfloat16()):
+        yield torch.bfloat16 if has_bfloat16() else torch.float32
 
 
 def recipe_arguments(description: str | None, **numbers: int) -> argparse.Namespace:

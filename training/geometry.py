@@ -1,7 +1,6 @@
 """Label the training faces with MediaPipe's Face Landmarker: `python -m training.geometry`."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import cv2
 import numpy as np
 
 from training import yunet
-from training.data import TEMPLATE, load_ferplus, load_scenes
+from training.data import TEMPLATE, load_ferplus, load_scenes, sizes_of
 from training.fit import recipe_arguments
 from training.sets import fairface_rows, peer, set_folder
 
@@ -33,23 +32,23 @@ def five_landmarks(meshes: np.ndarray) -> np.ndarray:
     return np.asarray(meshes[..., FIVE_FROM_MESH, :2].mean(-2))
 
 
-def _ferplus() -> Iterator[Boxed]:
-    for index, crop in enumerate(load_ferplus("Training", majority_only=False).crops):
+def _ferplus(most: int | None) -> Iterator[Boxed]:
+    for index, crop in enumerate(load_ferplus("Training", majority_only=False).crops[:most]):
         yield Boxed(crop, np.array(FERPLUS_BOX), TEMPLATE, (index, 0))
 
 
-def _scenes() -> Iterator[Boxed]:
-    for index, scene in enumerate(load_scenes("train")):
-        sizes = (scene.boxes[:, 2:] - scene.boxes[:, :2]).prod(1) ** 0.5
-        usable = ~scene.ignored & (sizes > SMALLEST_SCENE_FACE) & (scene.source != "fairface")
+def _scenes(most: int | None) -> Iterator[Boxed]:
+    for index, scene in enumerate(load_scenes("train", most)):
+        large = sizes_of(scene.boxes) > SMALLEST_SCENE_FACE
+        usable = ~scene.ignored & large & (scene.source != "fairface")
         for face in np.flatnonzero(usable & ~np.isnan(scene.landmarks).any((1, 2))):
             yield Boxed(scene.gray, scene.boxes[face], scene.landmarks[face], (index, int(face)))
 
 
-def _fairface() -> Iterator[Boxed]:
+def _fairface(most: int | None) -> Iterator[Boxed]:
     measured = {Path(s.name).stem for s in load_scenes("valid") if s.source == "fairface"}
     side, margin = 80, 24  # at which YuNet is sure of these tight crops
-    for row in fairface_rows("train"):
+    for row in fairface_rows("train")[:most]:
         number = Path(row["file"]).stem
         if number in measured:
             continue
@@ -57,13 +56,13 @@ def _fairface() -> Iterator[Boxed]:
         small = cv2.resize(bgr, (side, side), interpolation=cv2.INTER_AREA)
         found = yunet.detect(np.pad(small, [(margin, margin)] * 2 + [(0, 0)]), 0.4)
         if len(found):
-            face = found[(found[:, 2:4] - found[:, :2]).prod(1).argmax(), :14]
+            face = found[sizes_of(found[:, :4]).argmax(), :14]
             face = (face - margin) * len(bgr) / side
             key = (int(number), 0)
             yield Boxed(bgr, face[:4], face[4:].reshape(5, 2), key, FAIRFACE_SIDE / len(bgr))
 
 
-SOURCES: dict[str, Callable[[], Iterator[Boxed]]] = {
+SOURCES: dict[str, Callable[[int | None], Iterator[Boxed]]] = {
     "fairface": _fairface,
     "ferplus": _ferplus,
     "scenes": _scenes,
@@ -93,7 +92,7 @@ def cached(path: Path, make: Callable[[], Labels]) -> Labels:
 
 def geometry_of(source: str, runs: Path, most: int | None = None) -> Labels:
     """A row for each face. Where its presence is under 0, only the box and landmarks hold."""
-    return cached(runs / f"{source}-geometry.npz", lambda: _label(islice(SOURCES[source](), most)))
+    return cached(runs / f"{source}-geometry.npz", lambda: _label(SOURCES[source](most)))
 
 
 if __name__ == "__main__":

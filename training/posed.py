@@ -1,157 +1,152 @@
-"""Made-up posed expressions. FER+ has few of tight-lipped anger or of fear with a stretched mouth.
+"""Made-up expressions. FER+ has few that are faint, tight-lipped or turned away.
 
-A face takes another's mouth, and is then warped and shaded as the muscles of the Facial Action
-Coding System (Ekman and Friesen 1978) would move it.
+A face may take another's mouth, and is then warped and shaded at places that its mesh gives.
 """
 
-from typing import NamedTuple
-
-import cv2
 import numpy as np
+import torch
+from torch.nn import functional
 
-from training.augment import warp
-from training.data import CROP_SIDE, LABELS
-from training.faces import Chances, Faces, View, placed_landmarks
+import fercore
+from training import frames
+from training.data import LABELS, TEMPLATE
+from training.faces import NEUTRAL, Chances, Faces
+from training.geometry import five_landmarks
+from training.mesh import UNDER_NOSE
+from training.poses import ACTIONS, POSES, Pose
+from training.units import UNITS
+from training.views import SIDE, Views, jitters, views_of
 
-
-class Pull(NamedTuple):
-    """A Gaussian patch on each side of the template, `x` pixels from its middle."""
-
-    x: float
-    y: float
-    spread_x: float
-    spread_y: float
-    outwards: float = 0
-    down: float = 0
-    shadow: float = 0
-
-
-ACTIONS = {
-    "raise inner brows": [Pull(4, 13.5, 3, 3, -0.2, -1.3), Pull(3, 8.5, 3, 0.5, shadow=0.08)],
-    "lower brows": [
-        Pull(5.5, 14.5, 4, 2.6, -1.1, 1.3),
-        Pull(1.3, 15.5, 0.55, 2.2, shadow=0.18),
-        Pull(6, 17, 3, 1.2, shadow=0.12),
-    ],
-    "knit brows": [Pull(5, 14, 3.5, 3, -1), Pull(1.3, 14, 0.55, 2.2, shadow=0.12)],
-    "widen eyes": [Pull(8.75, 17, 2.5, 1.2, down=-0.5)],
-    "tighten lids": [Pull(8.75, 20, 3, 1.1, down=-0.5), Pull(8.75, 17.3, 3, 1, down=0.3)],
-    "wrinkle nose": [
-        Pull(4.5, 28, 3.5, 5, down=-1.6),
-        Pull(1.5, 19.5, 2, 0.6, shadow=0.15),
-        Pull(5.5, 27.5, 0.9, 2.5, shadow=0.25),
-    ],
-    "smile": [
-        Pull(7.5, 35.5, 3, 3.5, 1.1, -1.3),
-        Pull(10, 27, 4, 4, down=-0.6),
-        Pull(10, 33, 0.9, 3, shadow=0.14),
-    ],
-    "drop lip corners": [Pull(7.8, 37, 2.8, 3.2, down=1.4), Pull(8.5, 39, 0.9, 2, shadow=0.1)],
-    "raise chin": [Pull(2.5, 39, 4, 4.5, down=-0.6), Pull(2, 41, 3, 0.8, shadow=0.08)],
-    "flatten smile": [Pull(9, 36, 3.6, 4.5, 0.4, 2), Pull(10, 27, 4, 4, down=0.6)],
-    "stretch lips": [Pull(7.5, 37, 3.6, 4, 1.8, 0.6)],
-    "press lips": [
-        Pull(3, 34.3, 4, 1.5, down=0.8),
-        Pull(3, 38.7, 4, 1.8, down=-1.2),
-        Pull(7, 36, 3, 3, -0.9),
-        Pull(3, 34.8, 3, 0.8, shadow=-0.06),
-        Pull(3, 38, 3, 0.9, shadow=-0.06),
-    ],
-}
+SURE_SHARE = 0.88  # of the votes that a clear pose's label gets
+FULL_STRENGTH = 1.7
+FRONTAL_YAW = 14
+_PULLS = np.repeat([pull for action in ACTIONS.values() for pull in action.pulls], 2, 0)
+_SIDES = np.resize([-1, 1], len(_PULLS))
+_ACTION_OF = np.repeat(range(len(ACTIONS)), [2 * len(a.pulls) for a in ACTIONS.values()])
+_UNITS_OF = np.array([[unit in action.units for unit in UNITS] for action in ACTIONS.values()])
+_MOUTH_UNITS = np.array([unit >= "AU10" for unit in UNITS])
+_PIXELS = (torch.arange(SIDE) + 0.5) / SIDE - 0.5
 
 
-class Pose(NamedTuple):
-    label: str
-    weight: float
-    eyes_from: str
-    mouth_from: str
-    actions: tuple[str, ...] = ()
-    strength: tuple[float, float] = (0.9, 1.7)
-
-
-_GLARE = ("lower brows", "tighten lids", "press lips", "raise chin")
-_WORRY = ("raise inner brows", "knit brows", "widen eyes")
-_POUT = ("raise inner brows", "knit brows", "drop lip corners", "raise chin")
-POSES = [
-    Pose("anger", 2, "anger", "neutral", _GLARE, (0.3, 1.1)),
-    Pose("anger", 3, "neutral", "neutral", _GLARE),
-    Pose("anger", 1.5, "neutral", "neutral", ("knit brows", "press lips", "raise chin")),
-    Pose("anger", 1, "anger", "contempt", ("press lips", "flatten smile"), (0.2, 0.8)),
-    Pose("fear", 1.5, "fear", "happiness", ("flatten smile",), (0.6, 1.3)),
-    Pose("fear", 2, "neutral", "happiness", (*_WORRY, "flatten smile")),
-    Pose("fear", 1, "neutral", "surprise", (*_WORRY, "stretch lips")),
-    Pose("sadness", 2, "neutral", "neutral", _POUT),
-    Pose("disgust", 2, "disgust", "neutral", ("wrinkle nose",), (0, 1)),
-    Pose("disgust", 1, "anger", "neutral", ("wrinkle nose", "tighten lids")),
-    Pose("disgust", 1.5, "neutral", "neutral", ("wrinkle nose", "lower brows", "tighten lids")),
-    Pose("happiness", 2, "neutral", "neutral", ("smile",)),
-    # These keep a seam or a warp from being a sign in itself.
-    Pose("neutral", 5, "neutral", "neutral", tuple(ACTIONS), (-0.3, 0.2)),
-    Pose("happiness", 1, "neutral", "happiness"),
-    Pose("surprise", 1, "surprise", "surprise"),
-]
-SURE_SHARE = 0.86  # of the votes that a pose's label gets
-WAYS = 200  # of making each action, or the network learns the warp and not the expression
-_Y, _X = np.indices((CROP_SIDE, CROP_SIDE), np.float32) + np.float32(0.5)
-_PIXELS = np.dstack([_X, _Y])
-_MOUTH_AREA = np.clip(4 * (1.05 - np.hypot((_X - 24) / 15, (_Y - 37.5) / 12)), 0, 1)
-
-
-def _field(pulls: list[Pull], rng: np.random.Generator) -> np.ndarray:
-    """For each pixel of the template: how far it moves in x and y, and how much it darkens."""
-    field = np.zeros((CROP_SIDE, CROP_SIDE, 3), np.float32)
-    for pull in pulls:
-        place = np.array([pull.x, pull.y]) + rng.normal(0, 0.5, 2)
-        spread = np.array([pull.spread_x, pull.spread_y]) * np.exp(rng.normal(0, 0.2, 2))
-        strength = rng.uniform(0.4, 1.6, 3)
-        for side in (-1, 1):
-            x, y = (_X - 24 - side * place[0]) / spread[0], (_Y - place[1]) / spread[1]
-            effect = strength * (side * pull.outwards, pull.down, pull.shadow) * rng.normal(1, 0.15)
-            field += np.exp(-(x * x + y * y) / 2)[..., None] * effect
-    return field
+def _bumps(places: torch.Tensor, centres: torch.Tensor, spreads: torch.Tensor) -> torch.Tensor:
+    return (-0.5 * ((places - centres[..., None]) / spreads[..., None]).square()).exp()
 
 
 class PosedFaces:
-    def __init__(self, faces: Faces, poses: list[Pose] = POSES) -> None:
-        self._faces, self._poses = faces, poses
-        self._pose_chances = Chances(np.array([pose.weight for pose in poses]))
-        rng = np.random.default_rng(0)
-        self._fields = {
-            name: [_field(pulls, rng) for _ in range(WAYS)] for name, pulls in ACTIONS.items()
+    def __init__(self, faces: Faces) -> None:
+        self._faces = faces
+        self._chances = Chances(np.array([pose.weight for pose in POSES]))
+        yaws = np.nan_to_num(abs(faces.poses[:, 0]), nan=90)
+        usable = faces.meshed & ~faces.mostly_masked & (faces.sharpness > 0.35)
+        clear = (faces.crowd * faces.eager) ** 1.5 * (faces.crowd > 0.4) * usable[:, None] + 1e-12
+        self._donors = {
+            (label, frontal): Chances(weights * (yaws < (FRONTAL_YAW if frontal else 45)))
+            for label, weights in zip(LABELS, clear.T, strict=True)
+            for frontal in (False, True)
         }
-        clear = faces.shares**3 * (faces.shares > 0.4) * faces.frontal[:, None]
-        self._donors = dict(zip(LABELS, map(Chances, clear.T), strict=True))
+        resting = self._donors["neutral", True].draw(np.random.default_rng(0), 500)
+        self._anchors = self._anchors_on(views_of(faces, resting, faces.windows[resting]).meshes)
 
-    def view(self, rng: np.random.Generator) -> View:
-        pose = self._poses[self._pose_chances.draw(rng)]
-        eyes = self._donors[pose.eyes_from].draw(rng)
-        keeps_mouth = pose.eyes_from == pose.mouth_from and rng.random() < 0.6
-        mouth = eyes if keeps_mouth else self._donors[pose.mouth_from].draw(rng)
-        from_template = self._faces.framing(eyes, rng, as_found=True)
+    @staticmethod
+    def _anchors_on(meshes: np.ndarray) -> np.ndarray:
+        """For each pull, weights of the mesh's points that sum to its place on the mean face."""
+        mean = meshes.mean(0)
+        to_template = np.linalg.lstsq(np.c_[five_landmarks(mean), np.ones(5)], TEMPLATE, None)[0]
+        points = np.c_[np.c_[mean[:, :2], np.ones(len(mean))] @ to_template, np.ones(len(mean))]
+        places = np.c_[24 + _SIDES * _PULLS[:, 0], _PULLS[:, 1], np.ones(len(_PULLS))]
+        nearness = np.exp(-np.square(places[:, None] - points).sum(2) / 12)
+        nearness[:, 468:] = 0  # the irises move with the gaze
+        local = nearness[..., None] * points
+        solved = np.linalg.solve(points.T @ local, places[..., None])
+        return np.asarray((local @ solved)[..., 0], np.float32)
 
-        field = np.zeros((CROP_SIDE, CROP_SIDE, 3), np.float32)
-        for action in pose.actions:
-            way = self._fields[action][rng.integers(WAYS)]
-            field += way * np.float32(rng.uniform(*pose.strength))
-        field = warp(np.dstack([field, _MOUTH_AREA]), from_template, CROP_SIDE)
-        sources = cv2.transform(_PIXELS, cv2.invertAffineTransform(from_template)) - field[..., :2]
-        crop = self._read(eyes, sources)
-        if mouth != eyes:
-            crop = _paste(self._read(mouth, sources), field[..., 3], crop)
-        crop *= 1 - field[..., 2] * np.float32(rng.uniform(0, 1.5))
+    def views(self, rng: np.random.Generator, count: int) -> Views:
+        poses = [POSES[index] for index in self._chances.draw(rng, count)]
+        rows, mouths = np.array([self._donors_for(pose, rng) for pose in poses]).T
+        moves = jitters(np.full(count, 0.8), rng)
+        views = views_of(self._faces, rows, frames.within(self._faces.windows[rows], moves))
+        if len(swapped := np.flatnonzero(mouths != rows)):
+            self._swap_mouths(views, swapped, mouths[swapped], moves[swapped])
 
-        shares = np.full(len(LABELS), (1 - SURE_SHARE) / (len(LABELS) - 1), np.float32)
-        shares[LABELS.index(pose.label)] = SURE_SHARE
-        return View(crop.clip(0, 255).astype(np.uint8), placed_landmarks(from_template), shares)
+        strengths, overall = np.zeros((count, len(ACTIONS))), np.zeros(count)
+        for row, pose in enumerate(poses):
+            used = np.isin(list(ACTIONS), pose.actions)
+            overall[row] = rng.uniform(*pose.strength)
+            own = rng.uniform(*pose.strength, len(ACTIONS))
+            strengths[row] = used * (
+                own if pose.label == "neutral" else (own + 2 * overall[row]) / 3
+            )
+        self._warp(views, strengths, rng)
+        views.meshes[swapped] = views.blendshapes[:] = np.nan
+        shown = (strengths.clip(0)[..., None] * _UNITS_OF).max(1) / FULL_STRENGTH
+        views.units += (1 - views.units) * 0.9 * shown
+        flattened = strengths[:, list(ACTIONS).index("flatten smile")] > 0.5
+        views.units[flattened, UNITS.index("AU12")] *= 0.15
+        for row, pose in enumerate(poses):
+            views.crowd[row] = _shares(pose, np.interp(overall[row], (0.4, 1.3), (0.1, 1)))
+            views.eager[row] = _shares(pose, np.interp(overall[row], (0.2, 0.8), (0.2, 1)))
+        return views
 
-    def _read(self, face: int, template_points: np.ndarray) -> np.ndarray:
-        to_face = self._faces.from_template[face, :2] - (0, 0, 0.5)
-        x, y = cv2.split(cv2.transform(template_points, to_face))
-        crop = self._faces.crops[face].astype(np.float32)
-        return np.asarray(cv2.remap(crop, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
+    def _donors_for(self, pose: Pose, rng: np.random.Generator) -> tuple[int, int]:
+        keeps_mouth = pose.eyes_from == pose.mouth_from and rng.random() < 0.8
+        eyes = self._donors[pose.eyes_from, not keeps_mouth].draw(rng, 1)[0]
+        return eyes, eyes if keeps_mouth else self._donors[pose.mouth_from, True].draw(rng, 1)[0]
+
+    def _swap_mouths(
+        self, views: Views, rows: np.ndarray, donors: np.ndarray, moves: np.ndarray
+    ) -> None:
+        faces = self._faces
+        windows = frames.within(faces.windows[donors], moves)
+        noses = views.meshes[rows, UNDER_NOSE, None, :2]
+        windows[:, 0] = faces.meshes[donors, UNDER_NOSE, :2] - (noses @ windows[:, 1:])[:, 0]
+        pieces = fercore.crop_windows([faces.images[row] for row in donors], windows, SIDE)
+        piece, crop = torch.from_numpy(pieces).float(), torch.from_numpy(views.crops[rows]).float()
+        x, y = torch.from_numpy(views.landmarks[rows, 3:].mean(1)).float().T[..., None, None]
+        reach = torch.hypot((_PIXELS - x) / 0.31, (_PIXELS[:, None] - y - 0.045) / 0.25)
+        area = (4 * (1.05 - reach)).clamp(0, 1)
+        blur = _bumps(_PIXELS, _PIXELS, torch.tensor(0.09))
+        old, new = (blur @ (image * area) @ blur + 1 for image in (crop, piece))
+        views.crops[rows] = (crop + area * (piece * old / new - crop)).clamp(0, 255).byte().numpy()
+        views.units[np.ix_(rows, _MOUTH_UNITS)] = faces.units[donors][:, _MOUTH_UNITS]
+
+    def _warp(self, views: Views, strengths: np.ndarray, rng: np.random.Generator) -> None:
+        count, marks = len(strengths), views.landmarks
+        across = (marks[:, 1] - marks[:, 0]) / (TEMPLATE[1, 0] - TEMPLATE[0, 0])
+        down = (marks[:, 3:] - marks[:, :2]).mean(1) / (TEMPLATE[3, 1] - TEMPLATE[0, 1])
+        axes = np.stack([across, down], 1)  # a template pixel, in the crop
+
+        # Each face gets its own way of making an action, or the network learns the warp.
+        ways = rng.standard_normal((count, len(_PULLS) // 2, 7)).repeat(2, 1)
+        offsets = 0.5 * ways[..., :2] * np.c_[_SIDES, np.ones(len(_SIDES))]
+        centres = self._anchors @ views.meshes[..., :2] + offsets @ axes
+        spreads = _PULLS[:, 2:4] * np.exp(0.2 * ways[..., 2:4])
+        spreads *= np.linalg.norm(axes, axis=2)[:, None]
+        effects = _PULLS[:, 4:] * (1 + 0.35 * ways[..., 4:]) * strengths[:, _ACTION_OF, None]
+        effects *= rng.normal(1, 0.15, (count, len(_PULLS), 1))
+        effects[..., 0] *= _SIDES
+        effects[..., :2] = effects[..., :2] @ axes
+        effects[..., 2] *= rng.uniform(0, 1.5, (count, 1))
+
+        centre, spread, effect = (torch.from_numpy(x).float() for x in (centres, spreads, effects))
+        wide, high = _bumps(_PIXELS, centre, spread).unbind(2)
+        field = torch.einsum("nkyc,nkx->ncyx", high[..., None] * effect[:, :, None], wide)
+        pixels = torch.stack(torch.meshgrid(_PIXELS, _PIXELS, indexing="xy"))
+        sources = 2 * (pixels - field[:, :2]).permute(0, 2, 3, 1)
+        crops = torch.from_numpy(views.crops).float()[:, None]
+        crops = functional.grid_sample(crops, sources, "bicubic", "border", False)[:, 0]
+        views.crops = (crops * (1 - field[:, 2]) + 0.5).clamp(0, 255).byte().numpy()
+        points = 2 * torch.from_numpy(views.meshes[:, None, :, :2])
+        moved = functional.grid_sample(field[:, :2], points, "bilinear", "border", False)
+        views.meshes[..., :2] += moved[:, :, 0].mT.numpy()
 
 
-def _paste(piece: np.ndarray, area: np.ndarray, crop: np.ndarray) -> np.ndarray:
-    """Relit to match the skin that it replaces."""
-    old, new = (cv2.blur(image * area, (13, 13)) + 1 for image in (crop, piece))
-    return np.asarray(crop + area * (piece * old / new - crop))
+def _shares(pose: Pose, clearness: float) -> np.ndarray:
+    """A faint pose on a resting face is partly neutral."""
+    if pose.label is None:
+        return np.full(len(LABELS), np.nan)
+    if not pose.eyes_from == pose.mouth_from == "neutral":
+        clearness = max(clearness, 0.8)
+    shares = np.full(len(LABELS), (1 - SURE_SHARE) / len(LABELS))
+    shares[LABELS.index(pose.label)] += SURE_SHARE * clearness
+    shares[NEUTRAL] += SURE_SHARE * (1 - clearness)
+    return shares

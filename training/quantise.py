@@ -14,16 +14,23 @@ MOST_WINDOWS = 40_000
 
 
 @torch.no_grad()
-def quantise(network: ConvStack, levels: np.ndarray, prefix: str) -> dict[str, Any]:
+def quantise(
+    network: ConvStack,
+    levels: np.ndarray,
+    prefix: str,
+    head: tuple[torch.Tensor, torch.Tensor] | None = None,
+) -> tuple[dict[str, Any], list[np.ndarray]]:
     """Quantise layer by layer on the sample inputs `levels`; each layer sees the errors before it.
 
-    The result also has "unit": what one level is worth in each channel of the last hidden layer.
+    Also gives what one level is worth in each hidden layer's channels. `head` replaces the
+    network's own weights and bias.
     """
-    tensors: dict[str, Any] = {f"{prefix}.layers": len(network.layers)}
+    tensors: dict[str, Any] = {f"{prefix}.layers": len(network.shapes)}
+    units = []
     exact = rounded = torch.from_numpy(levels)[:, None].float()
     unit = torch.ones(1)
-    for index, (weight, bias) in enumerate(_folded(network)):
-        layer, is_head = network.layers[index], index == len(network.layers) - 1
+    for index, (weight, bias) in enumerate(_folded(network, head)):
+        layer, is_head = network.shapes[index], index == len(network.shapes) - 1
         wanted = functional.conv2d(exact, weight, bias, layer.stride, layer.padding)
         rows = (weight * unit[:, None, None]).permute(0, 2, 3, 1).flatten(1)
         integers, step = _round_rows(rows, _covariance(rounded, layer), floor=bias.abs() / 2**27)
@@ -35,6 +42,7 @@ def quantise(network: ConvStack, levels: np.ndarray, prefix: str) -> dict[str, A
         else:
             exact = wanted.relu()
             unit = torch.maximum(_ceiling(exact) / ACTIVATION_MAX, step)
+            units.append(unit.numpy())
             scale = step / unit
             offset += 0.5 / scale  # the core truncates
             rounded = (sums + offset.round()[:, None, None]) * scale[:, None, None]
@@ -47,18 +55,17 @@ def quantise(network: ConvStack, levels: np.ndarray, prefix: str) -> dict[str, A
             "padding": layer.padding,
         }
         tensors |= {f"{prefix}.{index}.{name}": value for name, value in fields.items()}
-    return tensors | {f"{prefix}.unit": unit.numpy()}
+    return tensors, units
 
 
-def _folded(network: ConvStack) -> list[tuple[torch.Tensor, torch.Tensor]]:
+def _folded(
+    network: ConvStack, head: tuple[torch.Tensor, torch.Tensor] | None
+) -> list[tuple[torch.Tensor, torch.Tensor]]:
     """Each layer's weights and bias, with batch norm and the input's centring folded in."""
-    layers = []
-    for conv, norm in zip(network.convs.eval(), network.norms.eval(), strict=True):
-        fused = torch.nn.utils.fuse_conv_bn_eval(conv, norm)
-        layers.append(tuple(fused.parameters()))
+    layers = [*(layer.folded() for layer in network.layers), head or network.head_weights()]
     weight, bias = layers[0]
     layers[0] = weight / INPUT_SPREAD, bias - weight.sum((1, 2, 3)) * INPUT_MIDDLE / INPUT_SPREAD
-    return [(weight, bias) for weight, bias in [*layers, tuple(network.head.parameters())]]
+    return [(weight.cpu(), bias.cpu()) for weight, bias in layers]
 
 
 def _ceiling(activations: torch.Tensor) -> torch.Tensor:
@@ -70,7 +77,7 @@ def _ceiling(activations: torch.Tensor) -> torch.Tensor:
 
 def _covariance(inputs: torch.Tensor, layer: Conv) -> torch.Tensor:
     """Of the layer's windows, in the core's order: row, column, channel."""
-    per_input = inputs[0, 0].numel() // layer.stride**2 if layer.padding else 1
+    per_input = inputs[0, 0].numel() // layer.stride**2 if inputs.shape[2] > layer.kernel else 1
     some = inputs[: MOST_WINDOWS // per_input]
     windows = functional.unfold(some, layer.kernel, 1, layer.padding, layer.stride)
     windows = windows.unflatten(1, (inputs.shape[1], -1)).permute(2, 1, 0, 3).flatten(2)
@@ -103,4 +110,4 @@ def _round_rows(
         overflowing = _chain_load(result) > CHAIN_LIMIT
         if not overflowing.any():
             return result, step
-        step[overflowing] *= 1.02
+        step[overflowing] *= 1.03
