@@ -30,7 +30,7 @@ class Mirror(NamedTuple):
     signs: Sequence[int]
 
 
-def _mirrored(filters: torch.Tensor) -> torch.Tensor:
+def mirrored_filters(filters: torch.Tensor) -> torch.Tensor:
     return filters.flip(3).roll(filters.shape[1] // 2, 1)
 
 
@@ -51,7 +51,7 @@ class Layer(nn.Module):
 
     def weights(self) -> torch.Tensor:
         own = self.filters + self.skip
-        return torch.cat([own, _mirrored(own)][: self.copies])
+        return torch.cat([own, mirrored_filters(own)][: self.copies])
 
     def folded(self) -> tuple[torch.Tensor, torch.Tensor]:
         """The weights and bias that include the batch norm."""
@@ -107,7 +107,7 @@ class ConvStack(nn.Module):
         if not self.mirror:
             return weights, bias
         sources, signs = (torch.tensor(part, device=DEVICE) for part in self.mirror)
-        reflected = _mirrored(weights)[sources] * signs[:, None, None, None]
+        reflected = mirrored_filters(weights)[sources] * signs[:, None, None, None]
         return weights + reflected, bias + bias[sources] * signs
 
     def forward(self, levels: torch.Tensor) -> torch.Tensor:

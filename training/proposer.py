@@ -6,7 +6,7 @@ from torch.nn import functional
 
 import fercore
 from training import frames
-from training.network import Conv, ConvStack
+from training.network import Conv, ConvStack, Mirror
 from training.photos import Photos
 
 STRIDE = 8
@@ -19,8 +19,8 @@ FITTING, TOO_LARGE = 0.7, 0.06
 
 def network() -> ConvStack:
     """Each cell gives a logit, x and y offsets in cells, the log of size / UNIT_SIZE and roll."""
-    layers = [Conv(16, 8, 4, 2), Conv(32, stride=2), Conv(32), Conv(32), Conv(32, 1, 1, 0)]
-    return ConvStack(layers, Conv(5, 1, 1, 0))
+    layers = [Conv(32, 8, 4, 2), Conv(32, stride=2), Conv(32), Conv(32), Conv(32, 1, 1, 0)]
+    return ConvStack(layers, Conv(5, 1, 1, 0), mirror=Mirror(range(5), (1, -1, 1, 1, -1)))
 
 
 def batch(photos: Photos, side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

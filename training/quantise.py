@@ -1,15 +1,25 @@
 """From a trained float network to the tensors of the core's int8 engine."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch.nn import functional
 
-from training.network import ACTIVATION_MAX, INPUT_MIDDLE, INPUT_SPREAD, Conv, ConvStack
+from training.network import (
+    ACTIVATION_MAX,
+    INPUT_MIDDLE,
+    INPUT_SPREAD,
+    Conv,
+    ConvStack,
+    mirrored_filters,
+)
 
 CHAIN = 32  # consecutive weights whose products the core adds in two 16-bit sums
 CHAIN_LIMIT = 32767 // ACTIVATION_MAX
+PAIRED_CHANNELS = 32  # the core halves the work of symmetric layers with multiples of this
 MOST_WINDOWS = 40_000
 
 
@@ -32,23 +42,26 @@ def quantise(
     for index, (weight, bias) in enumerate(_folded(network, head)):
         layer, is_head = network.shapes[index], index == len(network.shapes) - 1
         wanted = functional.conv2d(exact, weight, bias, layer.stride, layer.padding)
-        rows = (weight * unit[:, None, None]).permute(0, 2, 3, 1).flatten(1)
-        integers, step = _round_rows(rows, _covariance(rounded, layer), floor=bias.abs() / 2**27)
-        integers = integers.view(len(rows), layer.kernel, layer.kernel, -1)
-        sums = functional.conv2d(rounded, integers.permute(0, 3, 1, 2), None, *layer[2:])
+        copies = 2 if network.mirror and not is_head else 1
+        integers, step = _rounded_filters(
+            weight * unit[:, None, None], bias, _covariance(rounded, layer), copies
+        )
+        sums = functional.conv2d(rounded, integers, None, *layer[2:])
         offset = wanted.mean((0, 2, 3)) / step - sums.mean((0, 2, 3))  # leaves no mean error
+        offset = offset.view(copies, -1).mean(0).repeat(copies)
         if is_head:
             scale = step
         else:
             exact = wanted.relu()
-            unit = torch.maximum(_ceiling(exact) / ACTIVATION_MAX, step)
+            ceiling = _ceiling(exact).view(copies, -1).amax(0).repeat(copies)
+            unit = torch.maximum(ceiling / ACTIVATION_MAX, step)
             units.append(unit.numpy())
             scale = step / unit
             offset += 0.5 / scale  # the core truncates
             rounded = (sums + offset.round()[:, None, None]) * scale[:, None, None]
             rounded = rounded.trunc().clamp(0, ACTIVATION_MAX)
         fields = {
-            "weights": integers.to(torch.int8).numpy(),
+            "weights": integers.permute(0, 2, 3, 1).to(torch.int8).numpy(),
             "bias": offset.round().int().numpy(),
             "scale": scale.numpy(),
             "stride": layer.stride,
@@ -84,20 +97,48 @@ def _covariance(inputs: torch.Tensor, layer: Conv) -> torch.Tensor:
     return torch.cov(windows.flatten(0, 1))
 
 
-def _chain_load(rows: torch.Tensor) -> torch.Tensor:
-    """Per row, the largest sum of same-signed weights that share a 16-bit sum."""
-    chains = functional.pad(rows, (0, -rows.shape[1] % CHAIN)).view(len(rows), -1, CHAIN // 4, 2, 2)
+def _largest_sums(chains: torch.Tensor) -> torch.Tensor:
+    """Per row, of the same-signed weights that share a 16-bit sum."""
     return torch.maximum(chains.relu().sum((2, 4)), (-chains).relu().sum((2, 4))).amax((1, 2))
 
 
+def _chain_load(rows: torch.Tensor) -> torch.Tensor:
+    """Per row, the share of the limit that its fullest chain takes."""
+    chains = functional.pad(rows, (0, -rows.shape[1] % CHAIN)).view(len(rows), -1, CHAIN // 4, 2, 2)
+    return _largest_sums(chains) / CHAIN_LIMIT
+
+
+def _paired_chain_load(kernel: int, rows: torch.Tensor) -> torch.Tensor:
+    """The same where the core multiplies sums and differences of a tap and its mirror image."""
+    own, partner = rows.view(len(rows), kernel, kernel, 2, -1).unbind(3)
+    chains = torch.stack([own + partner.flip(2), own - partner.flip(2)], 1)
+    return _largest_sums(chains.reshape(len(rows), -1, CHAIN // 8, 2, 2)) / ACTIVATION_MAX
+
+
+def _rounded_filters(
+    filters: torch.Tensor, bias: torch.Tensor, covariance: torch.Tensor, copies: int
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Integers, and each filter's step. With two `copies`, they stay each other's mirror images."""
+    channels, inputs, kernel, _ = filters.shape
+    paired = copies == 2 and inputs % PAIRED_CHANNELS == channels % PAIRED_CHANNELS == 0
+    load = partial(_paired_chain_load, kernel) if paired else _chain_load
+    rows = filters[: channels // copies].permute(0, 2, 3, 1).flatten(1)
+    integers, step = _round_rows(rows, covariance, bias[: len(rows)].abs() / 2**27, load)
+    own = integers.view(len(rows), kernel, kernel, inputs).permute(0, 3, 1, 2)
+    return torch.cat([own, mirrored_filters(own)][:copies]), step.repeat(copies)
+
+
 def _round_rows(
-    rows: torch.Tensor, covariance: torch.Tensor, floor: torch.Tensor
+    rows: torch.Tensor,
+    covariance: torch.Tensor,
+    floor: torch.Tensor,
+    load: Callable[[torch.Tensor], torch.Tensor],
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Integers and a step for each row. Later weights make up for the rounding of earlier ones
     (Frantar et al. 2022), and a row's step grows until its chains fit."""
     damped = covariance.double() + 0.05 * covariance.diag().mean() * torch.eye(len(covariance))
     spread = torch.linalg.cholesky(torch.linalg.inv(damped), upper=True).float()
-    step = torch.maximum(rows.abs().amax(1) / 127, _chain_load(rows) / (CHAIN_LIMIT - 2))
+    step = torch.maximum(rows.abs().amax(1) / 127, 1.01 * load(rows))
     step = torch.maximum(step, floor + 1e-12)
     while True:
         integers = (rows / step[:, None]).T.contiguous()
@@ -107,7 +148,7 @@ def _round_rows(
             integers[i + 1 :].addr_(spread[i, i + 1 :], error, alpha=-1)
             integers[i] = nearest
         result = integers.T.contiguous()
-        overflowing = _chain_load(result) > CHAIN_LIMIT
+        overflowing = load(result) > 1
         if not overflowing.any():
             return result, step
         step[overflowing] *= 1.03
