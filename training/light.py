@@ -59,6 +59,10 @@ def expose(
     x = (torch.from_numpy(crops) / 255) ** _each(gammas)
     rows = _some(count, 0.3, rng)
     x[rows] *= _fields(len(rows), 3, side, 0.45, 1.2)
+    rows = _some(count, 0.08, rng)  # shadows crushed and highlights burnt, as in harsh sun
+    means = x[rows].mean((1, 2), keepdim=True)
+    black, white = (means * _each(rng.uniform(*r, len(rows))) for r in ((0, 0.8), (1.2, 2.2)))
+    x[rows] = ((x[rows] - black) / (white - black + 0.01)).clamp(0, 1)
     rows = _some(count, 0.12, rng)  # sharpened by the camera
     x[rows] += _each(rng.uniform(0.3, 1.2, len(rows))) * (
         x[rows] - functional.avg_pool2d(x[rows], 3, 1, 1, count_include_pad=False)

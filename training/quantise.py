@@ -1,7 +1,6 @@
 """From a trained float network to the tensors of the core's int8 engine."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -121,11 +120,19 @@ def _rounded_filters(
     """Integers, and each filter's step. With two `copies`, they stay each other's mirror images."""
     channels, inputs, kernel, _ = filters.shape
     paired = copies == 2 and inputs % PAIRED_CHANNELS == channels % PAIRED_CHANNELS == 0
-    load = partial(_paired_chain_load, kernel) if paired else _chain_load
+
+    def whole(rows: torch.Tensor) -> torch.Tensor:
+        own = rows.view(len(rows), kernel, kernel, inputs).permute(0, 3, 1, 2)
+        return torch.cat([own, mirrored_filters(own)][:copies])
+
+    def load(rows: torch.Tensor) -> torch.Tensor:
+        if paired:
+            return _paired_chain_load(kernel, rows)
+        return _chain_load(whole(rows).permute(0, 2, 3, 1).flatten(1)).view(copies, -1).amax(0)
+
     rows = filters[: channels // copies].permute(0, 2, 3, 1).flatten(1)
     integers, step = _round_rows(rows, covariance, bias[: len(rows)].abs() / 2**27, load)
-    own = integers.view(len(rows), kernel, kernel, inputs).permute(0, 3, 1, 2)
-    return torch.cat([own, mirrored_filters(own)][:copies]), step.repeat(copies)
+    return whole(integers), step.repeat(copies)
 
 
 def _round_rows(
