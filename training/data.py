@@ -13,6 +13,7 @@ import numpy as np
 from ferpy.data.fer2013 import EXPRESSIONS, majority
 
 LABELS = EXPRESSIONS
+NEGATIVE = [LABELS.index(name) for name in ("sadness", "anger", "disgust", "fear", "contempt")]
 OLDER_LABELS = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
 CROP_SIDE = 48
 # Median landmarks of a FER+ crop, made symmetric. Pixel i covers [i, i + 1).

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 import fercore
-from training.data import CROP_SIDE, LABELS, TEMPLATE, Scene, load_ferplus
+from training.data import CROP_SIDE, LABELS, NEGATIVE, TEMPLATE, Scene, load_ferplus
 from training.geometry import FAIRFACE_SIDE, SOURCES, Labels, cached, five_landmarks, geometry_of
+from training.mesh import LEVEL_PITCH
 from training.sets import peer, set_folder
 from training.teacher import trained_teacher
 from training.units import units_of
@@ -16,11 +17,9 @@ MASK_SOURCE = "kaggle_mask"
 # Where landmarks belong, from -0.5 to 0.5: in FER+'s crops, and in the network's, which have a chin.
 FERPLUS_FRAMING = (TEMPLATE - (24, 23.5)) * (1, 1.06) / CROP_SIDE
 FRAMING = (TEMPLATE - (24, 24.8)) / CROP_SIDE
-LEVEL_PITCH = -7  # what MediaPipe reads for a level head, in degrees
 PROFILE_YAW = 45
 OLDER_SHARE = 0.6
 NEUTRAL, HAPPINESS = LABELS.index("neutral"), LABELS.index("happiness")
-NEGATIVE = [LABELS.index(name) for name in ("sadness", "anger", "disgust", "fear", "contempt")]
 
 
 class Chances:

@@ -1,274 +1,186 @@
-"""Score the built-in models, as shipped and with default settings: `python -m training.measure`.
+"""Score the built-in models as shipped, and write the manual's tables: `python -m training.measure`.
 
-CK+ is scored too if FERPY_CKPLUS names its folder. Needs no PyTorch.
+Name some of the parts to run only those. With `--choosing`, the halves that choose settings are
+scored, and only printed. Needs no PyTorch.
 """
 
-import csv
-import json
-import os
-import sys
-from collections.abc import Callable, Iterable
-from importlib import import_module
-from itertools import pairwise
-from pathlib import Path
-from typing import Any
+import argparse
+from collections.abc import Callable, Iterable, Sequence
 
 import cv2
 import numpy as np
 
 import ferpy
-from training.data import (
-    CROP_SIDE,
-    LABELS,
-    Scene,
-    decode_gray,
-    load_ferplus,
-    load_scenes,
-    shared_folder,
-)
+from bench.tables import markdown_table, write_table
+from training import measure_covers, measure_geometry, scored_sets, yunet
+from training import measure_detection as finding
+from training import measure_expressions as reading
+from training.data import LABELS, load_scenes
+from training.sets import peer
 
-Figures = dict[str, Any]
-SCORED_SIZE, MATCHING_OVERLAP = 40, 0.4
-
-
-def baseline_module() -> Any:
-    """The pipeline of public parts that ferpy is measured against."""
-    sys.path.append(str(shared_folder() / "peers"))
-    return import_module("baseline")
+SENSITIVITIES = (0, 0.5, 1, 1.5, 2)
+DEFAULT = SENSITIVITIES.index(1)
+PEER = "YuNet-s and mini-Xception"
+Row = Sequence[object]
+Table = tuple[str, Row, Iterable[Row]]
 
 
-def classification(scores: np.ndarray, labels: np.ndarray) -> Figures:
-    right, confidence = scores.argmax(1) == labels, scores.max(1)
-    bins = np.minimum((confidence * 15).astype(int), 14)
-    recalls = {name: right[labels == i].mean() for i, name in enumerate(LABELS) if i in labels}
-    return {
-        "faces": len(labels),
-        "accuracy": right.mean(),
-        "mean_recall": np.mean([share for name, share in recalls.items() if name != "contempt"]),
-        "calibration_error": abs(np.bincount(bins, right - confidence)).sum() / len(labels),
-        "recalls": recalls,
+def _percent(shares: Iterable[float]) -> list[str]:
+    return [f"{share:.1%}" for share in shares]
+
+
+def expressions(choosing: bool) -> Iterable[Table]:
+    ours = [reading.Ours(ferpy.Analyzer(sensitivity=value)) for value in SENSITIVITIES]
+    scorers: list[reading.Scorer] = [*ours, reading.Peer()]
+    subjects, rows, each = scored_sets.london_subjects(), {}, {}
+    sets = {
+        "CK+": [photo for photo in scored_sets.ck_plus() if photo.label != "contempt"],
+        "Taiwanese": scored_sets.taiwanese(),
+        **{view: scored_sets.london(view) for view in ("front", "3quarter", "profile")},
     }
+    sets = {name: scored_sets.half(photos, choosing) for name, photos in sets.items()}
+    given = {n: reading.labels_given(scorers, (p.bgr() for p in sets[n])) for n in sets}
+    right = {name: given[name] == reading.true_labels(sets[name]) for name in sets}
+    for name in ("CK+", "Taiwanese"):
+        rows[f"{name}, posed: accuracy"] = right[name]
+        each[name] = reading.recalls(given[name][DEFAULT], reading.true_labels(sets[name]))
+    smiling = {name: np.array([p.label == "happiness" for p in sets[name]]) for name in sets}
+    genders = np.array([subjects[photo.person]["face_gender"] for photo in sets["front"]])
+    rows["London: neutral faces read as neutral"] = right["front"][:, ~smiling["front"]]
+    rows["London: smiles found"] = right["front"][:, smiling["front"]]
+    for name, gender in (("women", "female"), ("men", "male")):
+        rows[f"The same, of {name}"] = right["front"][:, smiling["front"] & (genders == gender)]
+    rows["The same, at three quarters"] = right["3quarter"][:, smiling["3quarter"]]
+    rows["London profiles given a negative label"] = reading.is_negative(given["profile"])
+    rows["London profiles given no label"] = given["profile"] == reading.NO_LABEL
+    people = scored_sets.fairface(choosing)
+    everyday = reading.fairface_labels(scorers, people)
+    rows["FairFace `val` given a negative label"] = reading.is_negative(everyday)
+    rows["FairFace `val` given no label"] = everyday == reading.NO_LABEL
+
+    table = {name: [hits.shape[1], *_percent(hits.mean(1))] for name, hits in rows.items()}
+    voted = [reading.ferplus(scorer, choosing) for scorer in scorers]
+    for name, part, figure in (
+        ("FER+ test: accuracy", "all", "accuracy"),
+        ("The same, without repeats of training images", "without_repeats", "accuracy"),
+        ("FER+ test: mean recall, without contempt", "all", "mean_recall"),
+        ("FER+ test: calibration error", "all", "calibration_error"),
+    ):
+        table[name] = [voted[0][part]["faces"], *_percent(one[part][figure] for one in voted)]
+    settings = [f"**{s}**" if s == SENSITIVITIES[DEFAULT] else s for s in SENSITIVITIES]
+    yield "expressions", ["Sensitivity", "Faces", *settings, PEER], [[n, *table[n]] for n in table]
+    headline = ("CK+, posed: accuracy", "Taiwanese, posed: accuracy", "FER+ test: accuracy")
+    cells = [[name, table[name][1 + DEFAULT], table[name][1], table[name][-1]] for name in headline]
+    yield "accuracy", ["", "ferpy", "At `sensitivity=0`", PEER], cells
+
+    each["FER+ test"] = voted[DEFAULT]["all"]
+    cells = [[n, *(f"{each[n][k]:.0%}" if k in each[n] else "" for k in LABELS)] for n in each]
+    yield "recalls", ["Recall", *LABELS], cells
+    yield _by_group(people, everyday[[DEFAULT, -1]])
 
 
-def ferplus(analyzer: ferpy.Analyzer, usage: str = "PrivateTest") -> Figures:
-    faces = load_ferplus(usage)
-    scores = analyzer.classify(faces.crops)
-    trained_on = {crop.tobytes() for crop in load_ferplus("Training").crops}
-    fresh = np.array([crop.tobytes() not in trained_on for crop in faces.crops])
-    return {
-        "all": classification(scores, faces.labels),
-        "without_repeats": classification(scores[fresh], faces.labels[fresh]),
-    }
+def _by_group(people: list[dict[str, str]], given: np.ndarray) -> Table:
+    rows = []
+    for trait in ("race", "gender"):
+        values = np.array([person[trait] for person in people])
+        for group in sorted(set(values)):
+            ours, theirs = given[:, values == group]
+            kinds = [reading.is_negative(ours), ours == LABELS.index("happiness")]
+            kinds += [ours == reading.NO_LABEL, reading.is_negative(theirs)]
+            rows.append([group.replace("_", " or "), len(ours), *_percent(map(np.mean, kinds))])
+    return "groups", ["Group", "Faces", "Negative", "Happiness", "No label", "Peer: negative"], rows
 
 
-def covers(count: int) -> dict[str, np.ndarray]:
-    """Things to put over half a face, none of which training draws."""
-    rng, shape = np.random.default_rng(0), (count, CROP_SIDE, CROP_SIDE)
-    rows, columns = np.indices(shape[1:])
-    dark, light = rng.integers(0, 100, (count, 1, 1)), rng.integers(156, 256, (count, 1, 1))
-    periods = rng.integers(2, 7, (count, 1, 1))
-    paths = sorted((shared_folder() / "data" / "media").glob("noface_*"))
-    photos = [
-        cv2.resize(decode_gray(path.read_bytes()), (192, 128), interpolation=cv2.INTER_AREA)
-        for path in paths
+def steadiness(choosing: bool) -> Iterable[Table]:
+    analyzer, photos = ferpy.Analyzer(), scored_sets.half(scored_sets.taiwanese(), choosing)
+    changed = reading.changed_labels([reading.Ours(analyzer), reading.Peer()], photos)
+    rows = [[name, *_percent(shares)] for name, shares in changed.items()]
+    yield "steadiness", ["Taiwanese labels changed when", "ferpy", PEER], rows
+    gain = ["Accuracy", *_percent(reading.baseline_gain(analyzer, photos))]
+    yield "baseline", ["Taiwanese", "Without a baseline", "With one"], [gain]
+
+
+def covers(choosing: bool) -> Iterable[Table]:
+    halves = measure_covers.covered_ferplus(ferpy.Analyzer(sensitivity=0), choosing)
+    patterns = [name.replace("_", " ") for name in halves["lower"]["by_cover"]]
+    rows = [
+        [name, *_percent([f["accuracy"], *f["by_cover"].values(), f["calibration_error"]])]
+        for name, f in halves.items()
     ]
-    corners = zip(
-        rng.integers(3, size=count), *rng.integers(0, (80, 144), (count, 2)).T, strict=True
-    )
-    return {
-        "checks": np.where((rows // periods + columns // periods) % 2, dark, light),
-        "stripes": np.where((rows + columns) // periods % 2, dark, light),
-        "uniform_noise": rng.integers(0, 256, shape),
-        "unseen_photos": np.array(
-            [photos[i][y : y + CROP_SIDE, x : x + CROP_SIDE] for i, y, x in corners]
+    yield "covers", ["Half covered", "Accuracy", *patterns, "Calibration error"], rows
+    masks = measure_covers.real_masks(ferpy.Analyzer(), load_scenes("valid"))
+    rows = [[kind, masks[kind], masks[f"{kind}_judged_covered"]] for kind in ("masked", "bare")]
+    yield "masks", ["Faces in the mask photos", "Number", "Mouth judged covered"], rows
+
+
+def geometry(choosing: bool) -> Iterable[Table]:
+    readers = (measure_geometry.ours(ferpy.Analyzer()), measure_geometry.mediapipe())
+    poses = [measure_geometry.head_pose(read, choosing) for read in readers]
+    areas = [measure_geometry.unit_areas(read, choosing) for read in readers]
+    means = (np.mean([own[unit][1] for unit in measure_geometry.COMPARED_UNITS]) for own in areas)
+
+    def angles(key: str) -> list[str]:
+        return [", ".join(f"{error:.1f}°" for error in pose[key]) for pose in poses]
+
+    meshes = _percent(measure_geometry.mesh_error(read, choosing) for read in readers)
+    rows = [
+        ["GENKI: mean error of yaw, pitch and roll", *angles("errors")],
+        ["The same, without each angle's constant offset", *angles("without_offsets")],
+        ["London: error of 14 points, in distances between the pupils", *meshes],
+        [
+            "CK+: mean area under the curve of the 11 units that both give",
+            *map("{:.3f}".format, means),
+        ],
+    ]
+    yield "geometry", ["", "ferpy", "MediaPipe"], rows
+    cells = [[f"{own[u][1]:.2f}" if u in own else "" for u in areas[0]] for own in areas]
+    shown = [count for count, _ in areas[0].values()]
+    units = [["Faces that show it", *shown], ["ferpy", *cells[0]], ["MediaPipe", *cells[1]]]
+    yield "units", ["", *areas[0]], units
+
+
+def detection(choosing: bool) -> Iterable[Table]:
+    analyzer, photos = ferpy.Analyzer(), scored_sets.scenes(choosing)
+    finders: dict[str, finding.Finder] = {
+        "ferpy": lambda bgr: analyzer.analyze(bgr).boxes,
+        "YuNet-n": lambda bgr: yunet.detect(bgr, runtime="onnxruntime")[:, :4],
+        "YuNet-s at half size": peer("baseline").Baseline("onnxruntime").detect,
+    }
+    found = [finding.detection(find, photos) for find in finders.values()]
+    backlit = [finding.backlit_london(find) for find in finders.values()]
+    by_people = _percent(figures["recall_boxed_by_people"] for figures in found)
+    rows: list[Row] = [
+        [f"Recall of {found[0]['faces']} faces", *_percent(f["recall"] for f in found)],
+        [f"Of the {found[0]['boxed_by_people']} that people boxed", *by_people],
+        [f"False positives in all {len(photos)} photos", *(f["false_positives"] for f in found)],
+        ["Of 60 rescalings of three photos without a face, those given one"]
+        + [finding.faceless_scales(find) for find in finders.values()],
+        *(
+            [f"Backlit London photos found: {group.replace('_', ' ')}"]
+            + _percent(own[group] for own in backlit)
+            for group in backlit[0]
         ),
-    }
-
-
-def covered_ferplus(analyzer: ferpy.Analyzer, usage: str = "PrivateTest") -> Figures:
-    faces, figures = load_ferplus(usage), {}
-    patterns = covers(len(faces.crops))
-    for half, rows in (("lower", slice(CROP_SIDE // 2, None)), ("upper", slice(CROP_SIDE // 2))):
-        scores = {}
-        for name, pattern in patterns.items():
-            crops = faces.crops.copy()
-            crops[:, rows] = pattern[:, rows]
-            scores[name] = analyzer.classify(crops)
-        figures[half] = classification(
-            np.concatenate([*scores.values()]), np.tile(faces.labels, len(scores))
-        )
-        figures[half]["by_cover"] = {
-            name: (s.argmax(1) == faces.labels).mean() for name, s in scores.items()
-        }
-    return figures
-
-
-def real_masks(analyzer: ferpy.Analyzer, scenes: Iterable[Scene]) -> Figures:
-    """The mask photos' faces of 32 px and more, each read from its labelled box."""
-    faces = [
-        face
-        for scene in scenes
-        if scene.source == "kaggle_mask"
-        for face in analyzer.analyze(
-            scene.gray, boxes=scene.boxes[~scene.ignored & (_sizes(scene.boxes) >= 32)]
-        )
     ]
-    # Model-labelled, by position in that list; all the others have their mouths covered.
-    bare, unclear = {3, 35, 66, 67, 68, 71, 72, 73}, {18, 20, 21, 54, 70}
-    masked = [face for i, face in enumerate(faces) if i not in bare | unclear]
-    return {
-        "masked": len(masked),
-        "masked_judged_covered": sum(not face.mouth_visible for face in masked),
-        "masked_median_confidence": np.median([face.confidence for face in masked]),
-        "masked_over_90_percent_sure": sum(face.confidence > 0.9 for face in masked),
-        "bare": len(bare),
-        "bare_judged_covered": sum(not faces[i].mouth_visible for i in bare),
-    }
+    yield "detection", ["", *finders], rows
 
 
-def overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Intersection over union of each box with each other."""
-    a, b = boxes[:, None], others[None]
-    shared = (
-        (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
-    )
-    return np.asarray(shared / (_sizes(a) ** 2 + _sizes(b) ** 2 - shared))
-
-
-def _sizes(boxes: np.ndarray) -> np.ndarray:
-    return np.asarray((boxes[..., 2:] - boxes[..., :2]).prod(-1) ** 0.5)
-
-
-def detection(find: Callable[[np.ndarray], np.ndarray], scenes: Iterable[Scene]) -> Figures:
-    """By the rule of the data's README. A second box on a face is a false positive."""
-    hits, by_people, sources, false_positives = [], [], [], 0
-    for scene in scenes:
-        boxes = find(cv2.cvtColor(scene.gray, cv2.COLOR_GRAY2BGR))
-        table, found = overlaps(boxes, scene.boxes), np.zeros(len(scene.boxes), bool)
-        unmatched = _sizes(boxes) >= SCORED_SIZE
-        while table.max(initial=0) >= MATCHING_OVERLAP:
-            box, face = np.unravel_index(table.argmax(), table.shape)
-            found[face], unmatched[box] = True, False
-            table[box], table[:, face] = 0, 0
-        false_positives += int(unmatched.sum())
-        scored = ~scene.ignored & (_sizes(scene.boxes) >= SCORED_SIZE)
-        hits += found[scored].tolist()
-        by_people += scene.boxed_by_people[scored].tolist()
-        sources += [scene.source] * scored.sum()
-    return {
-        "faces": len(hits),
-        "recall": np.mean(hits),
-        "faces_boxed_by_people": sum(by_people),
-        "recall_boxed_by_people": np.mean(hits, where=by_people),
-        "false_positives": false_positives,
-        "recall_by_source": {
-            s: np.mean(hits, where=np.equal(sources, s)) for s in sorted(set(sources))
-        },
-    }
-
-
-def london_subjects() -> list[dict[str, str]]:
-    with open(shared_folder() / "data" / "london" / "subjects.csv", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def london_photo(subject: dict[str, str], label: str) -> Path:
-    return next((shared_folder() / "data" / "london" / label).glob(f"{subject['face_id']}_*"))
-
-
-def by_group(subjects: list[dict[str, str]], summarise: Callable[[np.ndarray], Figures]) -> Figures:
-    """`summarise` takes a mask of the people in a group."""
-    groups = {"all": np.ones(len(subjects), bool)}
-    for trait in ("face_eth", "face_gender"):
-        values = np.array([subject[trait] for subject in subjects])
-        groups |= {value: values == value for value in sorted(set(values.tolist()))}
-    return {
-        name: {"people": int(chosen.sum()), **summarise(chosen)} for name, chosen in groups.items()
-    }
-
-
-def london(analyzer: ferpy.Analyzer) -> Figures:
-    subjects, outcomes = london_subjects(), []
-    for subject in subjects:
-        plain, smiling = (analyzer.analyze(london_photo(subject, label)) for label in LABELS[:2])
-        found = len(plain) == len(smiling) == 1
-        outcomes.append(
-            {
-                "found": found,
-                "neutral_is_neutral": found and plain[0].expression == "neutral",
-                "smile_is_happiness": found and smiling[0].expression == "happiness",
-                "happier_when_smiling": found and smiling.scores[0, 1] > plain.scores[0, 1],
-                "judged_uncovered": all(
-                    f.eyes_visible and f.mouth_visible for f in (*plain, *smiling)
-                ),
-            }
-        )
-    return by_group(
-        subjects,
-        lambda chosen: {
-            key: np.mean([o[key] for o in outcomes], where=chosen) for key in outcomes[0]
-        },
-    )
-
-
-def ck_plus(analyzer: ferpy.Analyzer, folder: str, odd_people: bool = False) -> Figures:
-    """Peak frames without contempt, end to end. A face that is not found counts as wrong."""
-    scores, labels = [], []
-    for sample in ferpy.read_dataset(folder).samples:
-        if (
-            sample.label not in ("neutral", "contempt")
-            and int(str(sample.person)[1:]) % 2 == odd_people
-        ):
-            faces = analyzer.analyze(sample.image)
-            scores.append(faces.scores[0] if faces else np.eye(len(LABELS))[0])
-            labels.append(LABELS.index(sample.label))
-    return classification(np.array(scores), np.array(labels))
-
-
-def tracking(analyzer: ferpy.Analyzer) -> Figures:
-    """Tracked against per-frame results. The people in these videos never cross, so an id has
-    switched if a face overlaps one in the frame before that had another."""
-    figures = {}
-    for path in sorted((shared_folder() / "data" / "media").glob("*.mp4")):
-        frames = [(frame.faces, analyzer.analyze(frame.image)) for frame in analyzer.stream(path)]
-        same = sum(len(a) == len(b) == (overlaps(a.boxes, b.boxes) > 0.5).sum() for a, b in frames)
-        switches = sum(
-            ((overlaps(a.boxes, b.boxes) > 0.3) & (a.track_ids[:, None] != b.track_ids)).sum()
-            for (a, _), (b, _) in pairwise(frames)
-        )
-        tracks = len({track for faces, _ in frames for track in faces.track_ids})
-        figures[path.stem] = {
-            "frames": len(frames),
-            "same_faces": same,
-            "tracks": tracks,
-            "id_switches": switches,
-        }
-    return figures
-
-
-def show(figures: Figures) -> None:
-    plain = json.loads(json.dumps(figures, default=float), parse_float=lambda x: round(float(x), 4))
-    for section, parts in plain.items():
-        for name, values in parts.items():
-            print(f"{section}, {name}: {json.dumps(values)}")
+PARTS: dict[str, Callable[[bool], Iterable[Table]]] = {
+    part.__name__: part for part in (expressions, steadiness, covers, geometry, detection)
+}
 
 
 def main() -> None:
-    analyzer, scenes = ferpy.Analyzer(), load_scenes("valid")
-    show({"FER+ test": ferplus(analyzer), "FER+ test, covered": covered_ferplus(analyzer)})
-    ours = detection(lambda bgr: analyzer.analyze(bgr).boxes, scenes)
-    theirs = detection(baseline_module().Baseline("onnxruntime").detect, scenes)
-    show({"detection": {"ferpy": ours, "baseline": theirs}, "London": london(analyzer)})
-    show({"tracking": tracking(analyzer), "scenes": {"masks": real_masks(analyzer, scenes)}})
-    if folder := os.environ.get("FERPY_CKPLUS"):
-        show(
-            {
-                "CK+": {
-                    "odd people": ck_plus(analyzer, folder, True),
-                    "even people": ck_plus(analyzer, folder),
-                }
-            }
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("--choosing", action="store_true")
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    for part in arguments.parts or PARTS:
+        for name, header, rows in PARTS[part](arguments.choosing):
+            if arguments.choosing:
+                print(markdown_table(header, rows), end="\n\n", flush=True)
+            else:
+                write_table(name, header, rows)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 import ferpy
 from training import scored_sets, yunet
 from training.data import sizes_of
-from training.faces import LEVEL_PITCH
+from training.mesh import LEVEL_PITCH
 from training.sets import peer
 from training.units import mesh_units
 

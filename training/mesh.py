@@ -7,6 +7,7 @@ import numpy as np
 from training.data import shared_folder
 
 SHAPES = 80
+LEVEL_PITCH = -7  # what MediaPipe reads for a level head, in degrees
 UPPER_LIP, LOWER_LIP, UNDER_NOSE = 13, 14, 2
 _IRISES_MIRRORED = [473, 476, 475, 474, 477, 468, 471, 470, 469, 472]
 _MIRROR = np.array([-1, 1, 1], np.float32)

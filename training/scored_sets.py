@@ -42,12 +42,11 @@ def half(photos: list[Posed], choosing: bool) -> list[Posed]:
 
 def ck_plus() -> list[Posed]:
     """The last frame of each labelled sequence."""
-    photos = []
+    photos, paths = [], sorted(set_folder("ckplus").rglob("*.png"))
     for row in shared_table("action-units", "ckplus_presence.csv"):
-        last = max(set_folder("ckplus").rglob(f"{row['sequence']}_*.png"))
-        label = {"happy": "happiness"}.get(row["emotion"], row["emotion"])
+        last = max(path for path in paths if path.name.startswith(row["sequence"]))
         units = tuple(f"AU{int(number):02}" for number in row["action_units"].split())
-        photos.append(Posed(last, label, int(row["subject"][1:]), units))
+        photos.append(Posed(last, row["emotion"], int(row["subject"][1:]), units))
     return photos
 
 
