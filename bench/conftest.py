@@ -13,7 +13,7 @@ import pytest
 
 import fercore
 from tests.support import shared
-from training.measure import baseline_module
+from training.sets import peer
 
 cv2.setNumThreads(1)
 HELD_TO_AVX2 = os.environ.get("FERCORE_SIMD") == "avx2"
@@ -95,7 +95,7 @@ def baseline(request):
     if request.config.getoption("--without-peers"):
         return None
     shared("peers")
-    module = baseline_module()  # first: it switches OpenVINO's telemetry off
+    module = peer("baseline")  # first: it switches OpenVINO's telemetry off
     if HELD_TO_AVX2:
         import openvino
 

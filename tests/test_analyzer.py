@@ -16,7 +16,7 @@ import fercore
 import ferpy
 from tests import support
 from tests.support import FACE_BOX, PORTRAIT, scene
-from training.measure import overlaps
+from training.data import overlaps
 
 
 def found_at(faces, box):

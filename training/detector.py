@@ -41,7 +41,7 @@ def model_file(
     )
 
 
-def main() -> None:
+def main() -> tuple[ConvStack, ConvStack]:
     arguments = recipe_arguments(__doc__, proposer_steps=13000, refiner_steps=24000)
     runs, most, rng = arguments.runs, arguments.most, np.random.default_rng(0)
     photos, batches = Photos(load_scenes("train", most), runs, most), 2 if most else 20
@@ -63,6 +63,7 @@ def main() -> None:
     refined = np.concatenate([samples.batch(rng)[0] for _ in range(batches)])
     file = model_file(tensors, second, refined, PROPOSAL_THRESHOLD)
     (arguments.output / "detector.fer").write_bytes(file)
+    return first, second
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 import fercore
+from training import teacher
 from training.backgrounds import Backgrounds
 from training.calibrate import calibrate
 from training.data import LABELS, load_ferplus, load_scenes
@@ -63,9 +64,11 @@ def _accuracy(levels: np.ndarray, labels: np.ndarray, network: ConvStack) -> str
     return f"validation accuracy {np.mean(_logits(network, levels).argmax(1) == labels):.4f}"
 
 
-def face_samples(runs: Path, most: int | None) -> FaceSamples:
+def face_samples(runs: Path, most: int | None, teacher_steps: int = teacher.STEPS) -> FaceSamples:
     scenes = load_scenes("train", most)
-    return FaceSamples(Faces(scenes, runs, most), Backgrounds(scenes, runs, most), Hands(most))
+    return FaceSamples(
+        Faces(scenes, runs, most, teacher_steps), Backgrounds(scenes, runs, most), Hands(most)
+    )
 
 
 def model_file(
@@ -74,7 +77,9 @@ def model_file(
     upper, labels = _validation(most, 0, HALF)
     regions = [(eyes, upper[:, :HALF].copy())]
     regions += [(network, _validation(most, first, SIDE)[0]) for first in (HALF, 0)]
-    sharpness, offsets = zip(*(calibrate(_logits(*region), labels) for region in regions))
+    sharpness, offsets = zip(
+        *(calibrate(_logits(*region), labels) for region in regions), strict=True
+    )
     rng, batches = np.random.default_rng(0), 2 if most else 20
     levels = np.concatenate([samples.batch(rng).levels for _ in range(batches)])
     halves = np.concatenate([samples.upper_halves(rng)[0] for _ in range(batches // 2)])
@@ -89,10 +94,10 @@ def model_file(
     )
 
 
-def main() -> None:
-    arguments = recipe_arguments(__doc__, steps=20000, eyes_steps=2500)
+def main() -> ConvStack:
+    arguments = recipe_arguments(__doc__, teacher_steps=teacher.STEPS, steps=20000, eyes_steps=2500)
     runs, most = arguments.runs, arguments.most
-    samples = face_samples(runs, most)
+    samples = face_samples(runs, most, arguments.teacher_steps)
     basis = mesh_basis(samples.faces)
     heads = Heads(basis)
     judge = FaceLoss(heads, basis, samples.faces.voted)
@@ -116,6 +121,7 @@ def main() -> None:
     (arguments.output / "expression.fer").write_bytes(
         model_file(network, eyes, samples, basis, most)
     )
+    return network
 
 
 if __name__ == "__main__":

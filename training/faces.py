@@ -1,5 +1,6 @@
 """The faces that the face network learns from, with all that the teachers say of them."""
 
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,11 +11,11 @@ from training.data import CROP_SIDE, LABELS, NEGATIVE, TEMPLATE, Scene, load_fer
 from training.geometry import FAIRFACE_SIDE, SOURCES, Labels, cached, five_landmarks, geometry_of
 from training.mesh import LEVEL_PITCH
 from training.sets import peer, set_folder
-from training.teacher import trained_teacher
+from training.teacher import Teacher, trained_teacher
 from training.units import units_of
 
 MASK_SOURCE = "kaggle_mask"
-# Where landmarks belong, from -0.5 to 0.5: in FER+'s crops, and in the network's, which have a chin.
+# Where landmarks belong, from -0.5 to 0.5: in FER+'s crops, and in the network's, with the chin.
 FERPLUS_FRAMING = (TEMPLATE - (24, 23.5)) * (1, 1.06) / CROP_SIDE
 FRAMING = (TEMPLATE - (24, 24.8)) / CROP_SIDE
 PROFILE_YAW = 45
@@ -65,7 +66,9 @@ def _yaws_from_noses(landmarks: np.ndarray) -> np.ndarray:
 class Faces:
     """Parallel arrays; NaN where nobody knows. Places are in each face's own image."""
 
-    def __init__(self, scenes: list[Scene], runs: Path, most: int | None = None) -> None:
+    def __init__(
+        self, scenes: list[Scene], runs: Path, most: int | None, teacher_steps: int
+    ) -> None:
         parts = {source: geometry_of(source, runs, most) for source in SOURCES}
         voted = load_ferplus("Training", majority_only=False)
         own_scenes = [scenes[index] for index in parts["scenes"]["keys"][:, 0]]
@@ -82,7 +85,8 @@ class Faces:
         self.crowd, older = np.zeros((2, len(sources), len(LABELS)), np.float32)
         self.crowd[self.voted] = voted.shares[:most]
         older[self.voted] = np.eye(len(LABELS))[voted.older[:most]]
-        taught = cached(runs / "teacher-labels.npz", lambda: self._ask_teacher(runs))["logits"]
+        teacher = partial(trained_teacher, runs, teacher_steps, most)
+        taught = cached(runs / "teacher-labels.npz", lambda: self._ask(teacher()))["logits"]
         shares = np.exp(taught) / np.exp(taught).sum(2, keepdims=True)
         self.crowd[~self.voted], older[~self.voted] = shares.transpose(1, 0, 2)
         self.eager = self._with_faint_smiles(self.crowd + OLDER_SHARE * (older - self.crowd))
@@ -105,11 +109,11 @@ class Faces:
         edges = [cv2.Laplacian(crop, cv2.CV_32F).std() / (crop.std() + 1) for crop in crops]
         self.sharpness = np.argsort(np.argsort(edges)) / len(edges)  # a rank, from 0 to 1
 
-    def _ask_teacher(self, runs: Path) -> Labels:
+    def _ask(self, teacher: Teacher) -> Labels:
         rows = np.flatnonzero(~self.voted)
         windows = fercore.frame_windows(self.landmarks[rows], FERPLUS_FRAMING)
         crops = fercore.crop_windows([self.images[row] for row in rows], windows, CROP_SIDE)
-        return {"logits": trained_teacher(runs).predict(crops)}
+        return {"logits": teacher.predict(crops)}
 
     def _with_faint_smiles(self, shares: np.ndarray) -> np.ndarray:
         """The crowd calls a slight smile neutral, above all a man's. The mesh sees it in anyone."""

@@ -53,7 +53,7 @@ def expose(
     ruined: float = 0.0,
     reduced: np.ndarray | None = None,
 ) -> Exposed:
-    """`backlit` and `ruined` are shares of the crops. `reduced` marks some to lose a little focus."""
+    """`backlit` and `ruined` are shares of the crops. `reduced` marks some to be softened."""
     count, side = crops.shape[:2]
     gammas = np.exp(rng.normal(0, 0.28, count) * (rng.random(count) < 0.7))
     x = (torch.from_numpy(crops) / 255) ** _each(gammas)

@@ -1,4 +1,4 @@
-"""Score the built-in models as shipped, and write the manual's tables: `python -m training.measure`.
+"""Score the built-in models and write the manual's tables: `python -m training.measure`.
 
 Name some of the parts to run only those. With `--choosing`, the halves that choose settings are
 scored, and only printed. Needs no PyTorch.
@@ -149,18 +149,16 @@ def detection(choosing: bool) -> Iterable[Table]:
     found = [finding.detection(find, photos) for find in finders.values()]
     backlit = [finding.backlit_london(find) for find in finders.values()]
     by_people = _percent(figures["recall_boxed_by_people"] for figures in found)
+    faceless = map(finding.faceless_scales, finders.values())
     rows: list[Row] = [
         [f"Recall of {found[0]['faces']} faces", *_percent(f["recall"] for f in found)],
         [f"Of the {found[0]['boxed_by_people']} that people boxed", *by_people],
         [f"False positives in all {len(photos)} photos", *(f["false_positives"] for f in found)],
-        ["Of 60 rescalings of three photos without a face, those given one"]
-        + [finding.faceless_scales(find) for find in finders.values()],
-        *(
-            [f"Backlit London photos found: {group.replace('_', ' ')}"]
-            + _percent(own[group] for own in backlit)
-            for group in backlit[0]
-        ),
+        ["Of 60 rescalings of three photos without a face, those given one", *faceless],
     ]
+    for group in backlit[0]:
+        name = group.replace("_", " ")
+        rows.append([f"Backlit London photos found: {name}", *_percent(b[group] for b in backlit)])
     yield "detection", ["", *finders], rows
 
 

@@ -35,7 +35,7 @@ def network() -> ConvStack:
 
 
 def mistakes_of(photos: Photos, detector: fercore.Detector) -> np.ndarray:
-    """Rows of photo, x, y, size and roll where the proposer sees a face and the labels have none."""
+    """Rows of photo, x, y, size and roll where the proposer sees an unlabelled face."""
     rows = []
     for photo, gray in enumerate(photos.images[: photos.uncropped]):
         found = fercore.proposals(detector, gray, MINED_MIN_FACE)

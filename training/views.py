@@ -39,7 +39,7 @@ class Views:
 
 
 def jitters(strengths: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Windows within a crop: shifted, zoomed, turned, a little stretched, and half of them mirrored."""
+    """Windows within a crop: shifted, zoomed, turned, stretched, and half of them mirrored."""
     noise = strengths[:, None] * rng.standard_normal((len(strengths), 8))
     windows = frames.square_windows(
         0.03 * noise[:, :2], np.exp(-0.07 * noise[:, 2] - 0.01), 0.11 * noise[:, 3]
