@@ -3,17 +3,26 @@
 
 #include <vector>
 
-#include "fercore/face.hpp"
+#include "fercore/baseline.hpp"
 #include "fercore/model.hpp"
+#include "fercore/options.hpp"
 
 namespace fercore {
 
 constexpr int kAlignedSide = 128;
-constexpr int kSmallestMinFace = 8;
 
-struct AnalyzerOptions {
-  int min_face = 32;  // in pixels, as sqrt(width * height); faces a fifth smaller may be reported
-  int threads = 1;    // for one call; they end before it returns, and never change its result
+// What one call asks for beyond the usual. Nothing that it points to is kept.
+struct Request {
+  bool regions = false;                     // needs an expression network, such as the built-in one
+  const Baseline* baseline = nullptr;       // to read every face against
+  const std::vector<Box>* boxes = nullptr;  // to read in place of a search
+};
+
+// What each region of a crop says from its own pixels alone.
+struct RegionScores {
+  Scores eyes, mouth, whole;
+  float eyes_visibility = 0, mouth_visibility = 0;
+  int vote = 0;  // by fercore::vote; a covered region does not vote
 };
 
 // Immutable: any number of threads may call one Analyzer at once. Each calling thread keeps its
@@ -27,13 +36,21 @@ class FERCORE_API Analyzer {
   const Model& model() const { return model_; }
   const Detector& detector() const { return detector_; }
   const AnalyzerOptions& options() const { return options_; }
+  const Schema& schema() const { return model_.schema(); }
   const std::vector<std::string>& labels() const { return model_.labels(); }
 
   // Every face, largest first. No face is an empty result.
-  std::vector<Face> analyze(const ImageView& image) const;
+  std::vector<Face> analyze(const ImageView& image, const Request& request = {}) const;
 
-  // One face for each of the caller's boxes, in their order. Each box must overlap the image.
+  // One face for each of the caller's boxes, in their order. Each box must overlap the image. One
+  // that holds no face gets no expression, and landmarks that only frame it.
   std::vector<Face> analyze(const ImageView& image, const std::vector<Box>& boxes) const;
+
+  // The faces of analyze(), without the work of scoring them: none has an expression.
+  std::vector<Face> locate(const ImageView& image, const std::vector<Box>* boxes = nullptr) const;
+
+  // All NaN if the face's geometry cannot be trusted. The face must come from this model.
+  Mesh mesh(const Face& face) const { return model_.mesh(face); }
 
   // The upright crop of each face, one after another: kAlignedSide squared bgr8 pixels each.
   std::vector<std::uint8_t> align(const ImageView& image,
@@ -42,17 +59,18 @@ class FERCORE_API Analyzer {
   // The 2x3 matrix, by rows, from a face's crop (0 to 1 across it) to the image.
   std::array<float, 6> crop_to_image(const Landmarks& face) const;
 
-  // The scores of a crop of any size, framed as align() frames it.
+  // The rest take an upright crop of any size, framed as align() frames it.
+
+  // Every output, in the crop's coordinates. Its detection_score is NaN.
+  Face read(const ImageView& crop) const;
+
+  // The scores alone, taking it on trust that the crop holds a face. They are NaN only if a network
+  // finds both the eyes and the mouth covered.
   Scores classify(const ImageView& crop) const;
 
-  // The rest need an expression network, such as the built-in one, as the model.
-
+  // These two need an expression network, such as the built-in one, as the model.
   RegionScores classify_regions(const ImageView& crop) const;
-  std::vector<RegionScores> regions(const ImageView& image,
-                                    const std::vector<Landmarks>& faces) const;
-
-  // Writes the network's last hidden layer: model().embedding_size() numbers.
-  void embed(const ImageView& crop, float* embedding) const;
+  void embed(const ImageView& crop, float* embedding) const;  // model().embedding_size() numbers
 
  private:
   Model model_;

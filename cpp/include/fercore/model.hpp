@@ -9,25 +9,29 @@
 #include <string_view>
 #include <vector>
 
+#include "fercore/schema.hpp"
 #include "fercore/tensors.hpp"
 
 namespace fercore {
 
 class FaceFinder;
-class Reader;
+class FaceModel;
 
 // The bytes of a compiled-in model file. Throw ModelError in a build without built-in models.
 FERCORE_API std::string_view builtin_model_file();
 FERCORE_API std::string_view builtin_detector_file();
 
-// Gives an aligned face a score for each label.
+// Reads an aligned face. Where its file gives only scores, the built-in network gives the rest.
 class FERCORE_API Model {
  public:
   static Model builtin();
   static Model load(const std::string& path);
   static Model from_memory(const void* bytes, std::size_t size);
 
-  const std::vector<std::string>& labels() const;
+  const Schema& schema() const;
+  const std::vector<std::string>& labels() const { return schema().labels(); }
+
+  Mesh mesh(const Face& face) const;  // as Analyzer::mesh
 
   // Whether colour frames can score differently from their luma alone.
   bool uses_colour() const;
@@ -35,11 +39,11 @@ class FERCORE_API Model {
   // The length of Analyzer::embed's result; 0 unless this is an expression network.
   int embedding_size() const;
 
-  const Reader& reader() const { return *reader_; }  // internal
+  const FaceModel& parts() const { return *parts_; }  // internal
 
  private:
   Model() = default;
-  std::shared_ptr<const Reader> reader_;
+  std::shared_ptr<const FaceModel> parts_;
 };
 
 // Finds faces and their landmarks.

@@ -11,7 +11,7 @@
 
 namespace fercore {
 
-constexpr std::uint32_t kModelFormatVersion = 1;
+constexpr std::uint32_t kModelFormatVersion = 2;
 constexpr std::size_t kMaxModelBytes = std::size_t{1} << 28;
 
 // A model that is damaged, too new, of the wrong kind or past the limits.

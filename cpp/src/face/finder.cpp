@@ -1,6 +1,7 @@
 #include "face/finder.hpp"
 
 #include "face/framing.hpp"
+#include "face/geometry.hpp"
 #include "image/levels.hpp"
 
 namespace fercore {
@@ -10,6 +11,8 @@ constexpr int kProposerStride = 8;
 constexpr int kProposerOutputs = 5, kRefinerOutputs = 15;
 // In logits below the threshold.
 constexpr float kWorthASecondLook = 3, kLeewayWhenKnown = 1;
+// A known face that moves less, in its own sizes and in radians, needs no second look.
+constexpr float kSmallShift = 0.1f, kSmallTurn = 0.2f;
 
 // Outputs are bounded before use, so that no model can put a window out of float's range.
 float bounded(float output, float bound) { return std::clamp(output, -bound, bound); }
@@ -29,23 +32,11 @@ bool is_peak(const Network::Outputs& cells, int column, int row, int rows) {
   return true;
 }
 
-Thumbnail thumbnail_of(const u8* levels, int side) {
-  constexpr int kSide = 12;
-  Thumbnail thumbnail;
-  for (int y = 0; y < kSide; ++y)
-    for (int x = 0; x < kSide; ++x) {
-      const u8* pixel =
-          levels + (4 * y + 1) * side / (4 * kSide) * side + (4 * x + 1) * side / (4 * kSide);
-      thumbnail[y * kSide + x] = u8((pixel[0] + pixel[1] + pixel[side] + pixel[side + 1]) / 4);
-    }
-  return thumbnail;
-}
-
-bool hardly_moved(const Pose& before, const Pose& after) {
+bool hardly_moved(const Placement& before, const Placement& after) {
   const float shift = std::max(std::abs(after.centre.x - before.centre.x),
                                std::abs(after.centre.y - before.centre.y));
-  return std::max(shift, std::abs(after.size - before.size)) < 0.1f * before.size &&
-         std::abs(after.roll - before.roll) < 0.2f;
+  return std::max(shift, std::abs(after.size - before.size)) < kSmallShift * before.size &&
+         std::abs(after.roll - before.roll) < kSmallTurn;
 }
 
 Box box_around(Point centre, float width, float height) {
@@ -54,14 +45,19 @@ Box box_around(Point centre, float width, float height) {
 
 }  // namespace
 
-Box Proposal::box() const { return box_around(pose.centre, pose.size, pose.size); }
+Box Proposal::box() const { return box_around(place.centre, place.size, place.size); }
 
 Box Detection::box() const {
   // The bounds of the turned ellipse.
-  const Window turned = Window::square(pose.centre, pose.size, pose.roll);
-  const auto length = [](float a, float b) { return std::sqrt(a * a + b * b); };
-  return box_around(pose.centre, length(turned.across.x * aspect, turned.down.x / aspect),
+  const Window turned = Window::square(place.centre, place.size, place.roll);
+  return box_around(place.centre, length(turned.across.x * aspect, turned.down.x / aspect),
                     length(turned.across.y * aspect, turned.down.y / aspect));
+}
+
+void Detection::carry(const Window& from, const Window& to) {
+  place = {carried(place.centre, from, to), place.size * side_of(to) / side_of(from),
+           place.roll + tilt_of(to) - tilt_of(from)};
+  for (Point& point : landmarks) point = carried(point, from, to);
 }
 
 FaceFinder::FaceFinder(const Fields& fields)
@@ -71,7 +67,7 @@ FaceFinder::FaceFinder(const Fields& fields)
       smallest_size_(fields.number("proposer.smallest_size", 8, 64)),
       proposal_logit_(fields.number("proposer.threshold", -20, 20)),
       side_(fields.integer("refiner.side", 24, kMaxCropSide)),
-      margin_(fields.has("refiner.margin") ? fields.integer("refiner.margin", 0, side_ / 3) : 0),
+      margin_(fields.integer_or(0, "refiner.margin", 0, side_ / 3)),
       refiner_(fields.group("refiner"), side_),
       face_size_(fields.number("refiner.face_size", 8, kMaxCropSide)),
       unit_(fields.number("refiner.unit", 0, kMaxCropSide)),
@@ -83,18 +79,22 @@ FaceFinder::FaceFinder(const Fields& fields)
                "refiner", "does not give fifteen outputs");
 }
 
+float FaceFinder::leeway(float threshold) const {
+  return threshold > 0 ? face_logit_ - float(std::log(threshold / (1.0 - threshold))) : 0;
+}
+
 int FaceFinder::cell_rows(const Pyramid& image, int level) const {
-  return proposer_.output_length(level_length(image.level(0).height, level));
+  return proposer_.output_length(level_length(image.height(), level));
 }
 
 int FaceFinder::cell_columns(const Pyramid& image, int level) const {
-  return proposer_.output_length(level_length(image.level(0).width, level));
+  return proposer_.output_length(level_length(image.width(), level));
 }
 
 Range FaceFinder::levels(const Pyramid& image, int min_face) const {
   int first = -1;
   while (std::ldexp(smallest_size_, first + 1) <= float(min_face)) ++first;
-  const int shorter = std::min(image.level(0).width, image.level(0).height);
+  const int shorter = std::min(image.width(), image.height());
   int end = first;
   while (float(level_length(shorter, end)) >= 0.8f * smallest_size_ && cell_rows(image, end) &&
          cell_columns(image, end))
@@ -103,20 +103,19 @@ Range FaceFinder::levels(const Pyramid& image, int min_face) const {
 }
 
 void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
-                         std::vector<Proposal>& proposals) const {
+                         std::vector<Proposal>& proposals, float leeway) const {
   const simd::Kernels& kernels = simd::kernels();
-  const Plane& full = image.level(0);
   // Beyond its columns the band sees nothing, as beyond the image.
   const int left = band.columns.first * kProposerStride,
-            height = level_length(full.height, band.level);
-  const int width = std::min(level_length(full.width, band.level),
+            height = level_length(image.height(), band.level);
+  const int width = std::min(level_length(image.width(), band.level),
                              band.columns.end * kProposerStride + kProposerStride - 1) -
                     left;
   if (proposer_.output_length(width) == 0) return;
   const Network::Outputs cells =
       proposer_.run(width, height, band.rows, scratch.network, [&](int y, u8* row) {
         if (band.level < 0)
-          kernels.sample(full, {float(left) / 2 - 0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0},
+          kernels.sample(image.level(0), {float(left) / 2 - 0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0},
                          width, 1, row);
         kernels.tone_curve(band.level < 0 ? row : row_of(image.level(band.level), y) + left, width,
                            row);
@@ -128,7 +127,7 @@ void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
   for (int row = 0; row < band.rows.size(); ++row)
     for (int column = 0; column < cells.width; ++column) {
       const float* cell = cells.at(column, row);
-      if (cell[0] < proposal_logit_ || !is_peak(cells, column, row, band.rows.size())) continue;
+      if (cell[0] < proposal_logit_ - std::max(leeway, 0.f) || !is_peak(cells, column, row, band.rows.size())) continue;
       const Point centre{position(band.columns.first + column, cell[1]),
                          position(band.rows.first + row, cell[2])};
       proposals.push_back(
@@ -136,14 +135,14 @@ void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
     }
 }
 
-Detection FaceFinder::refine(const Pyramid& image, const Pose& guess, Scratch& scratch) const {
+Detection FaceFinder::refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const {
   const Window window =
       Window::square(guess.centre, guess.size * float(side_) / face_size_, guess.roll);
   const int area = side_ * side_;
-  u8 *crop = scratch.crop.take(area), *levels = scratch.levels.take(area);
+  u8 *crop = scratch.crop.take(area), *input = scratch.input.take(area);
   image.crop(window, side_, crop);
-  standardise(crop, side_, 0, side_, margin_, levels);
-  const float* outputs = refiner_.run(levels, side_, scratch.network).values;
+  standardise(crop, side_, 0, side_, margin_, input);
+  const float* outputs = refiner_.run(input, side_, scratch.network).values;
 
   const auto point = [&](const float* offsets) {
     return window.at(bounded(offsets[0] * unit_ / float(side_), 1),
@@ -154,21 +153,21 @@ Detection FaceFinder::refine(const Pyramid& image, const Pose& guess, Scratch& s
   face.aspect = growth((outputs[3] - outputs[4]) / 8);
   for (std::size_t i = 0; i < face.landmarks.size(); ++i)
     face.landmarks[i] = point(outputs + 5 + 2 * i);
-  face.pose.roll = roll_of(face.landmarks);
-  face.thumbnail = thumbnail_of(levels, side_);
+  face.place.roll = roll_of(face.landmarks);
   return face;
 }
 
-Detection FaceFinder::confirm(const Pyramid& image, const Pose& guess, bool known,
+Detection FaceFinder::confirm(const Pyramid& image, const Placement& guess, bool known, float leeway,
                               Scratch& scratch) const {
+  const float least = face_logit_ - leeway;
   Detection face = refine(image, guess, scratch);
-  const bool settled = known && face.logit > face_logit_ && hardly_moved(guess, face.pose);
-  if (!settled && face.logit > face_logit_ - kWorthASecondLook) {
+  const bool settled = known && face.logit > least && hardly_moved(guess, face.place);
+  if (!settled && face.logit > least - kWorthASecondLook) {
     const float first_logit = face.logit;
-    face = refine(image, face.pose, scratch);
+    face = refine(image, face.place, scratch);
     face.logit = (first_logit + 2 * face.logit) / 3;
   }
-  face.dropped = face.logit < face_logit_ - (known ? kLeewayWhenKnown : 0);
+  face.dropped = face.logit < least - (known ? kLeewayWhenKnown : 0);
   return face;
 }
 

@@ -6,16 +6,13 @@
 
 namespace fercore {
 
-struct Pose {
+struct Placement {
   Point centre;
   float size, roll;  // sqrt(width * height), and clockwise radians
 };
 
-// A coarse picture of a face and its surroundings, to tell tracks apart. Never leaves the library.
-using Thumbnail = std::array<u8, 144>;
-
 struct Proposal {
-  Pose pose;
+  Placement place;
   float logit;
   bool dropped = false;
 
@@ -23,14 +20,16 @@ struct Proposal {
 };
 
 struct Detection {
-  Pose pose;
+  Placement place;
   float logit;
   bool dropped = false;
   float aspect = 1;  // sqrt(width / height) of the upright face
   Landmarks landmarks{};
-  Thumbnail thumbnail{};
 
   Box box() const;  // may reach outside the image
+
+  // Moves, turns and zooms it as the square `from` does to become `to`.
+  void carry(const Window& from, const Window& to);
 };
 
 // A rectangle of proposer cells on one pyramid level. Level -1 is the image doubled.
@@ -43,20 +42,23 @@ class FaceFinder {
  public:
   explicit FaceFinder(const Fields& fields);
 
+  // By how many logits an analyzer's `threshold` lies under the detector's own.
+  float leeway(float threshold) const;
+
   // The first and one past the last level on which to look for faces of `min_face` and up.
   Range levels(const Pyramid& image, int min_face) const;
   int cell_rows(const Pyramid& image, int level) const;
   int cell_columns(const Pyramid& image, int level) const;
 
   void propose(const Pyramid& image, Band band, Scratch& scratch,
-               std::vector<Proposal>& proposals) const;
+               std::vector<Proposal>& proposals, float leeway = 0) const;
 
   // The face at about `guess`, marked as dropped if there is none. One that is `known` from the
   // last frame needs less evidence, and no second look if it has hardly moved.
-  Detection confirm(const Pyramid& image, const Pose& guess, bool known, Scratch& scratch) const;
+  Detection confirm(const Pyramid& image, const Placement& guess, bool known, float leeway, Scratch& scratch) const;
 
  private:
-  Detection refine(const Pyramid& image, const Pose& guess, Scratch& scratch) const;
+  Detection refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const;
 
   Network proposer_;
   float first_cell_, unit_size_, smallest_size_, proposal_logit_;

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "face/network_reader.hpp"
+#include "face/geometry.hpp"
 #include "parallel.hpp"
 #include "probability.hpp"
 
@@ -10,16 +10,16 @@ namespace fercore {
 namespace {
 
 constexpr int kBandRows = 32;  // keeps a band's layers in the cache, and gives threads their shares
-constexpr float kSameProposal = 0.45f, kSameFace = 0.35f, kInsideAnother = 0.7f;
-constexpr float kSmallestShare = 0.8f;  // of min_face, since a measured size is not exact
 
-float area(const Box& box) {
-  return std::max(box.x1 - box.x0, 0.f) * std::max(box.y1 - box.y0, 0.f);
-}
+// Overlaps, as intersection over union, and the share of a box that lies within another.
+constexpr float kSameProposal = 0.45f, kSameFace = 0.35f, kFillsGivenBox = 0.25f;
+constexpr float kInsideAnother = 0.7f, kLeastShareInImage = 0.3f;
 
-Box common(const Box& a, const Box& b) {
-  return {std::max(a.x0, b.x0), std::max(a.y0, b.y0), std::min(a.x1, b.x1), std::min(a.y1, b.y1)};
-}
+// Shares of min_face, since a measured size is not exact.
+constexpr float kSmallestFace = 0.8f, kSmallestProposal = 0.6f;
+
+constexpr float kMostCropAspect = 1.5f;
+constexpr float kEvidenceToTurn = 1.2f;  // times that for leaving a photo as it is
 
 bool same_face(const Box& a, const Box& b) {
   return overlap(a, b) > kSameFace ||
@@ -27,9 +27,12 @@ bool same_face(const Box& a, const Box& b) {
 }
 
 template <class Item>
-auto place(const Item& item) {
-  return std::tie(item.pose.centre.y, item.pose.centre.x, item.pose.size, item.logit);
+auto position(const Item& item) {
+  return std::tie(item.place.centre.y, item.place.centre.x, item.place.size, item.logit);
 }
+
+auto strength(const Proposal& item) { return std::tuple(item.logit, &item); }
+auto strength(const Sighting& item) { return std::tuple(item.known, item.logit, &item); }
 
 template <class Item>
 void erase_dropped(std::vector<Item>& items) {
@@ -43,74 +46,105 @@ void erase_dropped(std::vector<Item>& items) {
 template <class Item, class Same>
 void keep_strongest(std::vector<Item>& items, const Same& same) {
   std::sort(items.begin(), items.end(),
-            [](const Item& a, const Item& b) { return place(a) < place(b); });
+            [](const Item& a, const Item& b) { return position(a) < position(b); });
   for (auto item = items.begin(); item != items.end(); ++item) {
-    const Pose& pose = item->pose;
+    const Placement& place = item->place;
     auto other = std::partition_point(items.begin(), item, [&](const Item& above) {
-      return above.pose.centre.y < pose.centre.y - pose.size;
+      return above.place.centre.y < place.centre.y - place.size;
     });
-    for (; other != items.end() && other->pose.centre.y < pose.centre.y + pose.size; ++other)
-      if (other != item && std::abs(other->pose.centre.x - pose.centre.x) < pose.size &&
+    for (; other != items.end() && other->place.centre.y < place.centre.y + place.size; ++other)
+      if (other != item && std::abs(other->place.centre.x - place.centre.x) < place.size &&
           same(item->box(), other->box()))
-        (std::tie(other->logit, other) < std::tie(item->logit, item) ? other : item)->dropped =
-            true;
+        (strength(*other) < strength(*item) ? other : item)->dropped = true;
   }
   erase_dropped(items);
 }
 
+template <class Move>
+Box moved(const Box& box, const Move& move) {
+  const Point a = move({box.x0, box.y0}), b = move({box.x1, box.y1});
+  return {std::min(a.x, b.x), std::min(a.y, b.y), std::max(a.x, b.x), std::max(a.y, b.y)};
+}
+
 }  // namespace
 
-float overlap(const Box& a, const Box& b) {
-  const float shared = area(common(a, b));
-  return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
+void Search::start(const FaceFinder& finder, const FaceModel& model, const AnalyzerOptions& options,
+                   const ImageView& image, int quarter_turns) {
+  pyramid_.build(turner_.turn(image, quarter_turns, model.uses_colour()), options.threads);
+  finder_ = &finder, model_ = &model, options_ = options;
+  leeway_ = finder.leeway(options.threshold);
+  given_ = image, quarter_turns_ = quarter_turns;
+  workers_.resize(std::max<std::size_t>(workers_.size(), options.threads));
+  sightings_.clear();
 }
 
-Box clipped(const Box& box, const ImageView& image) {
-  return common(box, {0, 0, float(image.width), float(image.height)});
+void Search::start_upright(const FaceFinder& finder, const FaceModel& model,
+                           const AnalyzerOptions& options, const ImageView& image) {
+  int best = options.rotate / 90;
+  float most = 0;
+  for (int turns = 0; options.rotate == kAutoRotate && turns < 4; ++turns) {
+    start(finder, model, options, image, turns);
+    const float evidence = upright_evidence() * (turns == 0 ? kEvidenceToTurn : 1);
+    if (evidence > most) most = evidence, best = turns;
+  }
+  start(finder, model, options, image, best);
 }
 
-void Search::start(const Analyzer& analyzer, const ImageView& image) {
-  pyramid_.build(image, analyzer.options().threads);
-  analyzer_ = &analyzer;
-  workers_.resize(std::max<std::size_t>(workers_.size(), analyzer.options().threads));
-  detections_.clear();
+// The detector is surest of upright faces, and tells how far the others lean.
+float Search::upright_evidence() {
+  plan(0, 1);
+  scan();
+  sift();
+  Reading how;
+  how.scores = false;
+  std::vector<Face> faces;
+  read_faces(how, sightings_.size(), faces);
+  double evidence = 0;
+  for (const Sighting& face : sightings_)
+    evidence += std::max(face.logit, 1.f) * face.place.size * std::cos(double{face.place.roll});
+  return float(evidence);
 }
 
 void Search::reserve(int followed_faces) {
-  const FaceFinder& finder = analyzer_->detector().finder();
-  plan_bands(0, 1);
   std::size_t most_peaks = 1;
-  for (const Band& band : bands_)
+  for (const Band& band : plan(0, 1))
     most_peaks += (band.rows.size() / 2 + 2) * (band.columns.size() / 2 + 1);
   bands_.reserve(2 * bands_.size());
   workers_[0].proposals.reserve(most_peaks);
-  detections_.reserve(most_peaks + followed_faces);
-
-  Face face;
-  finder.confirm(pyramid_, {{}, 32, 0}, false, scratch());
-  const Reader& reader = analyzer_->model().reader();
-  const Window anywhere = Window::square({}, 32, 0);
-  reader.read(pyramid_, anywhere, scratch(), face);
-  if (reader.network()) reader.network()->regions(pyramid_, anywhere, scratch());  // covered faces
+  sightings_.reserve(most_peaks + followed_faces);
+  confirm({{}, 32, 0}, false);
+  model_->reserve(pyramid_, scratch());
 }
 
-bool Search::follow(const Pose& guess, bool known) {
-  const Detection face = analyzer_->detector().finder().confirm(pyramid_, guess, known, scratch());
-  if (!face.dropped) detections_.push_back(face);
-  return !face.dropped;
+Sighting Search::confirm(const Placement& guess, bool known, int worker) {
+  Sighting face{finder_->confirm(pyramid_, guess, known, leeway_, scratch(worker))};
+  face.anchor = face.window = model_->reading_window(face.landmarks);
+  face.known = known;
+  return face;
+}
+
+Sighting Search::confirm(const Box& given_box) {
+  const Box box = moved(
+      given_box, [&](Point point) { return unturned(point, (4 - quarter_turns_) % 4, upright()); });
+  const Placement place{{(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2}, std::sqrt(area(box)), 0};
+  Sighting face = confirm(place, false);
+  if (face.dropped || overlap(face.box(), box) < kFillsGivenBox) {
+    face.landmarks = model_->usual_landmarks(Window::square(place.centre, place.size, 0));
+    face.window = model_->reading_window(face.landmarks);
+  }
+  return face;
 }
 
 // Rows of all levels, finest first, are laid end to end, each as long as it has cells.
-void Search::plan_bands(double from, double to) {
-  const FaceFinder& finder = analyzer_->detector().finder();
-  const Range levels = finder.levels(pyramid_, analyzer_->options().min_face);
+std::vector<Band>& Search::plan(double from, double to) {
+  const Range levels = finder_->levels(pyramid_, options_.min_face);
   double total = 0, before = 0;
   for (int level = levels.first; level < levels.end; ++level)
-    total += double(finder.cell_rows(pyramid_, level)) * finder.cell_columns(pyramid_, level);
+    total += double(finder_->cell_rows(pyramid_, level)) * finder_->cell_columns(pyramid_, level);
   bands_.clear();
   for (int level = levels.first; level < levels.end; ++level) {
-    const double rows = finder.cell_rows(pyramid_, level),
-                 columns = finder.cell_columns(pyramid_, level);
+    const double rows = finder_->cell_rows(pyramid_, level),
+                 columns = finder_->cell_columns(pyramid_, level);
     const auto row_at = [&](double share) {
       return int(std::clamp(std::round((share * total - before) / columns), 0.0, rows));
     };
@@ -118,17 +152,14 @@ void Search::plan_bands(double from, double to) {
       bands_.push_back({level, {row, std::min(row + kBandRows, end)}, {0, int(columns)}});
     before += rows * columns;
   }
+  ends_sweep_ = to >= 1;
+  return bands_;
 }
 
-void Search::scan(double from, double to, ChangeMap* changes) {
-  const FaceFinder& finder = analyzer_->detector().finder();
-  const AnalyzerOptions& options = analyzer_->options();
-  plan_bands(from, to);
-  if (changes)
-    for (Band& band : bands_) changes->narrow(band);
+std::vector<Proposal>& Search::propose() {
   for (Worker& worker : workers_) worker.proposals.clear();
-  parallel_for(bands_.size(), options.threads, [&](std::size_t band, int worker) {
-    finder.propose(pyramid_, bands_[band], scratch(worker), workers_[worker].proposals);
+  parallel_for(bands_.size(), options_.threads, [&](std::size_t band, int worker) {
+    finder_->propose(pyramid_, bands_[band], scratch(worker), workers_[worker].proposals, leeway_);
   });
   std::vector<Proposal>& proposals = workers_[0].proposals;
   for (std::size_t worker = 1; worker < workers_.size(); ++worker)
@@ -138,53 +169,114 @@ void Search::scan(double from, double to, ChangeMap* changes) {
                  [](const Box& a, const Box& b) { return overlap(a, b) > kSameProposal; });
 
   for (Proposal& proposal : proposals)
-    proposal.dropped = proposal.pose.size < 0.6f * float(options.min_face);
-  for (const Detection& followed : detections_) {
+    proposal.dropped = proposal.place.size < kSmallestProposal * float(options_.min_face);
+  for (const Sighting& followed : sightings_) {
     const Box box = followed.box();
     for (Proposal& proposal : proposals) proposal.dropped |= same_face(box, proposal.box());
   }
   erase_dropped(proposals);
+  return proposals;
+}
 
-  const std::size_t known = detections_.size();
-  detections_.resize(known + proposals.size());
-  parallel_for(proposals.size(), options.threads, [&](std::size_t index, int worker) {
-    detections_[known + index] =
-        finder.confirm(pyramid_, proposals[index].pose, false, scratch(worker));
+void Search::scan() {
+  const std::vector<Proposal>& proposals = propose();
+  const std::size_t followed = sightings_.size();
+  sightings_.resize(followed + proposals.size());
+  parallel_for(proposals.size(), options_.threads, [&](std::size_t index, int worker) {
+    sightings_[followed + index] = confirm(proposals[index].place, false, worker);
   });
-  erase_dropped(detections_);
+  erase_dropped(sightings_);
 
   // A ready-made crop has none of the surroundings that the proposer relies on.
-  const ImageView& image = pyramid_.source().image();
-  const auto [shorter, longer] = std::minmax(image.width, image.height);
-  if (detections_.empty() && to >= 1 && 2 * longer <= 3 * shorter && shorter >= kSmallestMinFace)
-    follow({Window::whole(image).centre, float(shorter + longer) / 2, 0}, false);
+  const auto [shorter, longer] = std::minmax(upright().width, upright().height);
+  if (sightings_.empty() && ends_sweep_ && float(longer) <= kMostCropAspect * float(shorter) &&
+      shorter >= kSmallestMinFace) {
+    sightings_.push_back(
+        confirm({Window::whole(upright()).centre, float(shorter + longer) / 2, 0}, false));
+    erase_dropped(sightings_);
+  }
 }
 
-std::vector<Detection>& Search::finish() {
-  const ImageView& image = pyramid_.source().image();
-  for (Detection& face : detections_)
-    face.dropped = face.pose.size < kSmallestShare * float(analyzer_->options().min_face) ||
-                   area(clipped(face.box(), image)) <= 0.3f * area(face.box());
-  erase_dropped(detections_);
-  keep_strongest(detections_, same_face);
-  std::sort(detections_.begin(), detections_.end(), [&](const Detection& a, const Detection& b) {
-    const float area_a = area(clipped(a.box(), image)), area_b = area(clipped(b.box(), image));
-    return area_a != area_b ? area_a > area_b : place(a) < place(b);
+bool Search::larger(const Sighting& a, const Sighting& b) const {
+  const float area_a = area(clipped(a.box(), upright())), area_b = area(clipped(b.box(), upright()));
+  return area_a != area_b ? area_a > area_b : position(a) < position(b);
+}
+
+void Search::sift() {
+  for (Sighting& face : sightings_) {
+    const Box box = face.box();
+    face.dropped = face.place.size < face.least_size * kSmallestFace * float(options_.min_face) ||
+                   area(clipped(box, upright())) <= kLeastShareInImage * area(box);
+  }
+  erase_dropped(sightings_);
+  keep_strongest(sightings_, same_face);
+  std::sort(sightings_.begin(), sightings_.end(), [&](const Sighting& a, const Sighting& b) {
+    return a.known != b.known ? a.known : larger(a, b);
   });
-  return detections_;
 }
 
-void Search::read(std::vector<Face>& faces) {
-  const Reader& reader = analyzer_->model().reader();
-  faces.assign(detections_.size(), Face{});
-  parallel_for(faces.size(), analyzer_->options().threads, [&](std::size_t index, int worker) {
-    const Detection& found = detections_[index];
-    Face& face = faces[index];
-    face.box = clipped(found.box(), pyramid_.source().image());
+void Search::read(const Reading& how, std::size_t first, std::size_t end,
+                  std::vector<Face>& faces) {
+  faces.resize(end, model_->schema().blank());
+  parallel_for(end - first, options_.threads, [&](std::size_t index, int worker) {
+    Sighting& found = sightings_[first + index];
+    Face& face = faces[first + index];
+    Reading own = how;
+    own.sensitivity = options_.sensitivity, own.known = found.known;
     face.landmarks = found.landmarks;
+    found.verdict = model_->read(pyramid_, found.window, own, scratch(worker), face);
+    if (!found.held) {
+      const Window anchor = model_->reading_window(face.landmarks);
+      if (!found.refined) found.carry(found.anchor, anchor);
+      found.anchor = anchor;
+      found.landmarks = face.landmarks;
+    }
+    face.box = clipped(found.box(), upright());
     face.detection_score = logistic(found.logit);
-    reader.read(pyramid_, reader.frame(face.landmarks), scratch(worker), face);
+    face.rotation = 90 * quarter_turns_;
+    found.dropped = !found.verdict.present || area(face.box) <= 0;
   });
+}
+
+void Search::read_all(const Reading& how, std::vector<Face>& faces) {
+  faces.clear();
+  read(how, 0, sightings_.size(), faces);
+}
+
+std::size_t Search::read_faces(const Reading& how, std::size_t most, std::vector<Face>& faces) {
+  faces.clear();
+  while (faces.size() < std::min(most, sightings_.size())) {
+    std::size_t kept = faces.size();
+    const std::size_t end = std::min(most, sightings_.size());
+    read(how, kept, end, faces);
+    for (std::size_t index = kept; index < end; ++index)
+      if (!sightings_[index].dropped && kept++ != index) faces[kept - 1] = faces[index];
+    faces.resize(kept);
+    erase_dropped(sightings_);
+  }
+  const std::size_t unread = sightings_.size() - faces.size();
+  sightings_.resize(faces.size());
+
+  // By selection, which moves each of these large items at most once.
+  const auto smaller = [](const Face& a, const Face& b) { return area(a.box) < area(b.box); };
+  if (std::is_sorted(faces.rbegin(), faces.rend(), smaller)) return unread;
+  for (auto face = faces.begin(); face != faces.end(); ++face) {
+    const auto largest = std::max_element(face, faces.end(), smaller);
+    std::swap(sightings_[face - faces.begin()], sightings_[largest - faces.begin()]);
+    std::iter_swap(face, largest);
+  }
+  return unread;
+}
+
+void Search::unturn(Face& face) const {
+  if (quarter_turns_ == 0) return;
+  const auto back = [&](Point point) { return unturned(point, quarter_turns_, given_); };
+  face.box = moved(face.box, back);
+  for (Point& point : face.landmarks) point = back(point);
+  MeshCode& code = face.mesh_code;
+  code.centre = back(code.centre);
+  for (Point* edge : {&code.across, &code.down})
+    for (int turn = 0; turn < quarter_turns_; ++turn) *edge = {edge->y, -edge->x};
 }
 
 }  // namespace fercore

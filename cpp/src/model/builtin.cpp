@@ -1,6 +1,10 @@
+#include "model/builtin.hpp"
+
 #include "fercore/model.hpp"
 
 #if defined(FERCORE_MODEL_DIR)
+
+bool fercore::has_builtin_models() { return true; }
 
 #if defined(__APPLE__)
 #define FERCORE_READ_ONLY "__TEXT,__const"
@@ -24,6 +28,8 @@
   }
 
 #else
+
+bool fercore::has_builtin_models() { return false; }
 
 #define FERCORE_EMBED(name)                                                                      \
   static std::string_view name##_file() {                                                        \

@@ -28,6 +28,16 @@ std::string_view Fields::text(std::string_view name) const {
   return tensor(name, TensorType::text, 1).bytes;
 }
 
+std::vector<std::string> Fields::lines(std::string_view name, std::size_t most) const {
+  std::vector<std::string> found;
+  for (std::string_view rest = text(name); !rest.empty();) {
+    check(found.size() < most, name, "has more than " + std::to_string(most) + " lines");
+    found.emplace_back(rest.substr(0, rest.find('\n')));
+    rest.remove_prefix(std::min(rest.size(), found.back().size() + 1));
+  }
+  return found;
+}
+
 template <class T>
 std::vector<T> Fields::numbers(std::string_view name, TensorType type, std::size_t count, T least,
                                T most) const {

@@ -18,6 +18,7 @@ class Fields {
   bool has(std::string_view name) const { return find(name) != nullptr; }
   const Tensor& tensor(std::string_view name, TensorType type, std::size_t rank) const;
   std::string_view text(std::string_view name) const;
+  std::vector<std::string> lines(std::string_view name, std::size_t most) const;
 
   // Exactly `count` numbers, each from `least` to `most`.
   std::vector<float> floats(std::string_view name, std::size_t count, float least = -1e30f,
@@ -29,6 +30,14 @@ class Fields {
   }
   int integer(std::string_view name, int least, int most) const {
     return integers(name, 1, least, most)[0];
+  }
+
+  // `absent` stands in for a tensor that the file does not have.
+  float number_or(float absent, std::string_view name, float least, float most) const {
+    return has(name) ? number(name, least, most) : absent;
+  }
+  int integer_or(int absent, std::string_view name, int least, int most) const {
+    return has(name) ? integer(name, least, most) : absent;
   }
 
   void check(bool holds, std::string_view name, std::string_view fault) const;

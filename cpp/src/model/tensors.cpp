@@ -45,7 +45,7 @@ std::vector<Tensor> unpack_tensors(std::string_view file) {
   if (file.size() > kMaxModelBytes) throw ModelError("the model is past the limit of 256 MiB");
   std::string_view rest = file.substr(kMagic.size());
   const std::uint32_t version = take_number(rest), count = take_number(rest);
-  if (version != kModelFormatVersion)
+  if (version < 1 || version > kModelFormatVersion)
     throw ModelError("the model file has format version " + std::to_string(version) +
                      ", which this fercore does not know; upgrade fercore, or the file is damaged");
   std::string_view body = take(rest, rest.size() - 4);

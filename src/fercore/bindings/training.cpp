@@ -89,7 +89,7 @@ py::array_t<float> proposals(const Detector& detector, py::handle image, int min
     }
     for (const Proposal& one : found)
       rows.insert(rows.end(),
-                  {one.pose.centre.x, one.pose.centre.y, one.pose.size, one.pose.roll, one.logit});
+                  {one.place.centre.x, one.place.centre.y, one.place.size, one.place.roll, one.logit});
   });
   return py::array_t<float>(Shape{py::ssize_t(rows.size() / 5), 5}, rows.data());
 }

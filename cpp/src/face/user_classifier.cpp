@@ -1,4 +1,4 @@
-#include "methods/taught_reader.hpp"
+#include "face/user_classifier.hpp"
 
 namespace fercore {
 namespace {
@@ -21,24 +21,34 @@ Mlp load_mlp(const Fields& fields, int inputs, std::size_t outputs) {
 
 }  // namespace
 
-TaughtReader::TaughtReader(const Fields& fields) try
-    : Reader(fields),
-      side_(fields.integer("crop.side", kMaxGridSide, kMaxCropSide)),
+UserClassifier::UserClassifier(const Fields& fields, std::size_t labels)
+    : side_(fields.integer("crop.side", kMaxGridSide, kMaxCropSide)),
+      covers_(fields.has("covers") ? fields.integers("covers", 2, 0, 1) : std::vector{0, 0}),
       count_(load_features(fields.group("features"))),
       fill_(fields.floats("scaling.fill", count_)),
       mean_(fields.floats("scaling.mean", count_)),
       scale_(fields.floats("scaling.scale", count_, 1e-30f)),
-      mlp_(load_mlp(fields.group("mlp"), count_, labels().size())) {
-} catch (const std::invalid_argument& error) {
-  throw ModelError(error.what());
+      mlp_(load_mlp(fields.group("mlp"), count_, labels)) {}
+
+bool UserClassifier::can_read(const Face& face) const {
+  const bool eyes_covered = face.eyes_visibility < kLeastVisibility,
+             mouth_covered = face.mouth_visibility < kLeastVisibility;
+  return !(eyes_covered && mouth_covered) && (!eyes_covered || covers_[kEyes]) &&
+         (!mouth_covered || covers_[kMouth]);
 }
 
-int TaughtReader::load_features(const Fields& settings) {
+int UserClassifier::load_features(const Fields& settings) {
   const std::string_view method = settings.text("method");
   const auto whole_number = [&](std::string_view name) {
     return settings.integer(name, 0, kMaxImageSide);
   };
-  if (method == "embedding") return embedder_.emplace(settings.group("model")).embedding_size();
+  if (method == "embedding") return network_.emplace(settings.group("model")).embedding_size();
+  if (method == "units") {
+    reads_units_ = true;
+    const auto units = int(network_.emplace(settings.group("model")).schema().unit_names().size());
+    settings.check(units > 0, "model", "gives no action units");
+    return units;
+  }
   if (method == "merged") {
     merged_ = {face_part_named(settings.text("part")), lighting_named(settings.text("lighting")),
                whole_number("level"), whole_number("width"), whole_number("height")};
@@ -62,7 +72,19 @@ int TaughtReader::load_features(const Fields& settings) {
   return feature_count(*contours_);
 }
 
-void TaughtReader::score(const Pyramid& image, const Window& window, Scratch& scratch,
+void UserClassifier::network_features(const ImageView& crop, Scratch& scratch, float* features,
+                                      Face& face) const {
+  scratch.crop_pyramid.build(crop);
+  const Window whole = Window::whole(crop);
+  const Network::Outputs outputs = network_->look(scratch.crop_pyramid, whole, scratch);
+  if (std::isnan(face.eyes_visibility)) network_->judge_covers(outputs, face);
+  if (!reads_units_) return network_->embed(outputs, features);
+  Face described = network_->schema().blank();
+  network_->describe(outputs, whole, false, scratch, described);
+  std::copy(described.action_units.begin(), described.action_units.end(), features);
+}
+
+void UserClassifier::score(const Pyramid& image, const Window& window, Scratch& scratch,
                          Face& face) const {
   // The very crop that Analyzer::align gave for training.
   u8* pixels = scratch.aligned.take(3 * side_ * side_);
@@ -70,11 +92,7 @@ void TaughtReader::score(const Pyramid& image, const Window& window, Scratch& sc
   const ImageView crop{pixels, side_, side_, 3 * side_, PixelFormat::bgr8};
 
   float* features = scratch.features.take(count_ + mlp_.scratch_size());
-  face.eyes_visibility = face.mouth_visibility = NAN;
-  if (embedder_) {
-    scratch.crop_pyramid.build(crop);
-    embedder_->embed(scratch.crop_pyramid, Window::whole(crop), scratch, features, face);
-  }
+  if (network_) network_features(crop, scratch, features, face);
   if (merged_) merged_image(crop, *merged_, scratch.methods, features);
   if (rsb_) rsb(crop, *rsb_, scratch.methods, features);
   if (contours_) contour_polynomials(crop, *contours_, features);

@@ -1,0 +1,98 @@
+#include "face/face_model.hpp"
+
+#include "face/framing.hpp"
+#include "face/outputs.hpp"
+
+namespace fercore {
+
+FaceModel::FaceModel(const Fields& fields, std::uint32_t fingerprint,
+                     const FaceModel* (*fallback)()) {
+  const std::string_view kind = fields.text("kind");
+  const bool by_user = kind == "user" || kind == "taught";  // the second is its name in version 1
+  fields.check(by_user || kind == "network", "kind", "is not that of an expression model");
+  Schema::Names labels = fields.lines("labels", kMaxLabels);
+  if (by_user)
+    user_.emplace(fields, labels.size());
+  else
+    describer_ = classifier_ = std::make_shared<FaceNetwork>(fields);
+  if (by_user || classifier_->gives_only_scores())
+    if (const FaceModel* other = fallback()) describer_ = other->describer_;
+  schema_.emplace(std::move(labels),
+                  describer_ ? describer_->schema().columns() : Schema::Columns(), fingerprint);
+  const bool framed_apart = !by_user && fields.has("aligned.landmarks");
+  aligned_ = load_framing(fields, framed_apart ? "aligned.landmarks" : "crop.landmarks");
+}
+
+void FaceModel::require_network() const {
+  require(has_network(),
+          "only an expression network, such as the built-in one, has regions and an embedding");
+}
+
+const FaceNetwork& FaceModel::network() const {
+  require_network();
+  return *classifier_;
+}
+
+Window FaceModel::reading_window(const Landmarks& landmarks) const {
+  return frame(landmarks, describer_ ? describer_->framing() : aligned_);
+}
+
+Window FaceModel::aligned_window(const Landmarks& landmarks) const {
+  return frame(landmarks, aligned_);
+}
+
+Landmarks FaceModel::usual_landmarks(const Window& window) const {
+  Landmarks points;
+  for (std::size_t i = 0; i < points.size(); ++i)
+    points[i] = window.at(aligned_[i].x, aligned_[i].y);
+  return points;
+}
+
+void FaceModel::classify(const Pyramid& image, const Window& window, const Reading& how,
+                         Scratch& scratch, Face& face) const {
+  if (user_) return user_->score(image, window, scratch, face);
+  classifier_->score(classifier_->look(image, window, scratch), how.sensitivity, how.regions,
+                     scratch, face);
+}
+
+Verdict FaceModel::read(const Pyramid& image, const Window& window, const Reading& how,
+                        Scratch& scratch, Face& face) const {
+  Verdict verdict;
+  Network::Outputs outputs{};
+  if (describer_) {
+    outputs = describer_->look(image, window, scratch);
+    verdict = describer_->describe(outputs, window, how.known, scratch, face);
+  }
+  if (how.regions) face.eyes_scores = face.mouth_scores = face.whole_scores = face.scores;  // NaN
+  if (!how.scores || !verdict.legible) return verdict;
+
+  if (user_) {
+    if (user_->can_read(face))
+      classify(image, how.crop ? window : aligned_window(face.landmarks), how, scratch, face);
+    if (!user_->can_read(face)) set_unknown(face.scores);  // it may have judged the covers itself
+  } else if (classifier_ == describer_) {
+    classifier_->score(outputs, how.sensitivity, how.regions, scratch, face);
+  } else {
+    classify(image, how.crop ? window : frame(face.landmarks, classifier_->framing()), how, scratch,
+             face);
+  }
+  face.raw_scores = face.scores;
+  schema_->roles().conclude(face);
+  if (face.expression < 0) face.vote = -1;
+  return verdict;
+}
+
+Mesh FaceModel::mesh(const Face& face) const {
+  return describer_ ? describer_->mesh(face.mesh_code) : unknown_mesh();
+}
+
+void FaceModel::reserve(const Pyramid& image, Scratch& scratch) const {
+  const Window anywhere = Window::square({}, 32, 0);
+  Face face = schema_->blank();
+  Reading halves;
+  halves.regions = true;
+  if (describer_) describer_->look(image, anywhere, scratch);
+  classify(image, anywhere, halves, scratch, face);
+}
+
+}  // namespace fercore

@@ -1,0 +1,76 @@
+// The face network, which gives every output of a face from one pass.
+#pragma once
+
+#include <optional>
+
+#include "face/heads.hpp"
+#include "face/mesh.hpp"
+#include "face/scratch.hpp"
+
+namespace fercore {
+
+constexpr float kLeastVisibility = 0.5f;
+
+// Has length 1, and points alike for pictures of one face. It never leaves the tracker's memory.
+using Likeness = Values<64>;
+
+// What the network tells the core alone.
+struct Verdict {
+  bool present = true;  // the crop holds a face
+  bool legible = true;  // its quality allows a reading
+  bool placed = false;  // the face's landmarks are the network's
+  Likeness likeness;    // empty if the network has none
+};
+
+// A model's `crop.landmarks` or the like, moved to run from -0.5 to 0.5.
+Landmarks load_framing(const Fields& fields, std::string_view name);
+
+class FaceNetwork {
+ public:
+  explicit FaceNetwork(const Fields& fields);
+
+  const Schema& schema() const { return schema_; }
+  const Landmarks& framing() const { return framing_; }
+  int embedding_size() const { return int(embedding_scale_.size()); }
+  bool gives_only_scores() const { return heads_.all().size() == 2; }
+  float least_likeness() const { return least_likeness_; }  // the cosine under which faces differ
+
+  // Crops and runs the whole face. The rest read its outputs, and the crop that it leaves behind.
+  Network::Outputs look(const Pyramid& image, const Window& window, Scratch& scratch) const;
+
+  void judge_covers(const Network::Outputs& outputs, Face& face) const;
+
+  // Fills in a blank face but for its scores. One that is `known` needs less evidence.
+  Verdict describe(const Network::Outputs& outputs, const Window& window, bool known,
+                   Scratch& scratch, Face& face) const;
+
+  // Sets the face's visibilities and scores. It may overwrite the outputs, so it comes last.
+  void score(const Network::Outputs& outputs, float sensitivity, bool regions, Scratch& scratch,
+             Face& face) const;
+
+  void embed(const Network::Outputs& outputs, float* embedding) const;
+  Mesh mesh(const MeshCode& code) const;
+
+ private:
+  void load_embedding(const Fields& fields);
+  const u8* input_of(Region region, Scratch& scratch) const;
+  Scores score_half(Region region, Scratch& scratch) const;
+  Scores calibrated(Region region, const float* logits, const float* faint = nullptr,
+                    float sensitivity = 0) const;
+  float clarity(const Window& window, Scratch& scratch) const;
+
+  Schema schema_;
+  Heads heads_;
+  Landmarks framing_;
+  int side_, margin_;
+  Network network_;
+  std::optional<Network> eyes_;             // reads the upper half in place of network_
+  std::vector<float> sharpness_, offsets_;  // per region, and per region and label
+  Head expression_, faint_, covered_, presence_, geometry_, landmarks_, mesh_, likeness_;
+  float least_presence_, least_quality_, least_likeness_;
+  std::optional<MeshBasis> basis_;
+  int embedding_depth_ = 0;  // in layers before the last hidden one
+  std::vector<float> embedding_scale_;
+};
+
+}  // namespace fercore

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace fercore {
+
+bool has_builtin_models();
+
+}  // namespace fercore
