@@ -51,6 +51,7 @@ class FERCORE_API ExpressionEvents {
   };
 
   Event event(EventKind kind, const Spell& spell, double time) const;
+  std::optional<Event> end_current();
 
   int neutral_;
   double min_duration_, latest_ = 0;

@@ -38,6 +38,13 @@ using Scores = Values<kMaxLabels>;
 // upright picture. They may lie outside the image.
 using Landmarks = std::array<Point, 5>;
 
+// Where an aligned crop has them, from 0 to 1 across it. No retraining changes this.
+inline constexpr Landmarks kAlignedLandmarks{{{0.29583332f, 0.36656666f},
+                                              {0.70416665f, 0.36656666f},
+                                              {0.5f, 0.59406668f},
+                                              {0.332f, 0.76556665f},
+                                              {0.668f, 0.76556665f}}};
+
 // In degrees, with a level head at 0: nose to the picture's right, nose up, and clockwise.
 struct HeadPose {
   float yaw = kUnknown, pitch = kUnknown, roll = kUnknown;

@@ -46,6 +46,10 @@ typedef struct fercore_image {
   const char* encoding; /* "bgr8", "mono16", "yuyv", "nv12"... or a sensor_msgs/Image name */
 } fercore_image;
 
+typedef struct fercore_pose {
+  float yaw, pitch, roll; /* degrees: nose to the right, nose up, clockwise */
+} fercore_pose;
+
 /* What cannot be measured is NaN. Each count says how much of the array before it is in use. */
 typedef struct fercore_face {
   int64_t track_id;      /* -1 unless from a tracker */
@@ -61,9 +65,7 @@ typedef struct fercore_face {
   float valence;
   float eyes_visibility, mouth_visibility; /* probabilities */
   float quality;
-  struct {
-    float yaw, pitch, roll; /* degrees: nose to the right, nose up, clockwise */
-  } pose;
+  fercore_pose pose;
   float action_units[FERCORE_MAX_UNITS];
   int action_units_count;
   float blendshapes[FERCORE_MAX_BLENDSHAPES];

@@ -1,5 +1,6 @@
 #include "fercore/analyzer.hpp"
 
+#include "face/framing.hpp"
 #include "face/geometry.hpp"
 #include "face/search.hpp"
 #include "image/bit_depth.hpp"
@@ -33,11 +34,11 @@ class ThreadSearch {
 
 bool within_reach(float coordinate) { return std::abs(coordinate) <= 16.f * kMaxImageSide; }
 
-Window checked_window(const Model& model, const Landmarks& landmarks) {
+Window checked_window(const Landmarks& landmarks) {
   for (Point point : landmarks)
     require(within_reach(point.x) && within_reach(point.y),
             "landmarks must be finite, and near the image");
-  return model.parts().aligned_window(landmarks);
+  return frame(landmarks, centred(kAlignedLandmarks));
 }
 
 std::vector<Face> find_faces(const Analyzer& analyzer, const ImageView& image,
@@ -125,13 +126,13 @@ std::vector<std::uint8_t> Analyzer::align(const ImageView& image,
   std::vector<std::uint8_t> crops(faces.size() * kCropBytes);
   ColourCropper cropper;
   for (std::size_t i = 0; i < faces.size(); ++i)
-    cropper.crop(source, checked_window(model_, faces[i]), kAlignedSide,
+    cropper.crop(source, checked_window(faces[i]), kAlignedSide,
                  crops.data() + i * kCropBytes);
   return crops;
 }
 
 std::array<float, 6> Analyzer::crop_to_image(const Landmarks& face) const {
-  const Window window = checked_window(model_, face);
+  const Window window = checked_window(face);
   const Point corner = window.at(-0.5f, -0.5f);
   return {window.across.x, window.down.x, corner.x, window.across.y, window.down.y, corner.y};
 }
@@ -144,7 +145,7 @@ Face Analyzer::read(const ImageView& crop) const {
   Face face = schema().blank();
   face.box = {0, 0, float(crop.width), float(crop.height)};
   face.detection_score = kUnknown;
-  face.landmarks = model_.parts().usual_landmarks(whole);
+  face.landmarks = aligned_landmarks(whole);
   model_.parts().read(search->pyramid(), whole, how, search->scratch(), face);
   return face;
 }

@@ -19,8 +19,7 @@ FaceModel::FaceModel(const Fields& fields, std::uint32_t fingerprint,
     if (const FaceModel* other = fallback()) describer_ = other->describer_;
   schema_.emplace(std::move(labels),
                   describer_ ? describer_->schema().columns() : Schema::Columns(), fingerprint);
-  const bool framed_apart = !by_user && fields.has("aligned.landmarks");
-  aligned_ = load_framing(fields, framed_apart ? "aligned.landmarks" : "crop.landmarks");
+  framing_ = load_framing(fields);
 }
 
 void FaceModel::require_network() const {
@@ -34,18 +33,7 @@ const FaceNetwork& FaceModel::network() const {
 }
 
 Window FaceModel::reading_window(const Landmarks& landmarks) const {
-  return frame(landmarks, describer_ ? describer_->framing() : aligned_);
-}
-
-Window FaceModel::aligned_window(const Landmarks& landmarks) const {
-  return frame(landmarks, aligned_);
-}
-
-Landmarks FaceModel::usual_landmarks(const Window& window) const {
-  Landmarks points;
-  for (std::size_t i = 0; i < points.size(); ++i)
-    points[i] = window.at(aligned_[i].x, aligned_[i].y);
-  return points;
+  return frame(landmarks, describer_ ? describer_->framing() : framing_);
 }
 
 void FaceModel::classify(const Pyramid& image, const Window& window, const Reading& how,
@@ -66,16 +54,12 @@ Verdict FaceModel::read(const Pyramid& image, const Window& window, const Readin
   if (how.regions) face.eyes_scores = face.mouth_scores = face.whole_scores = face.scores;  // NaN
   if (!how.scores || !verdict.legible) return verdict;
 
-  if (user_) {
-    if (user_->can_read(face))
-      classify(image, how.crop ? window : aligned_window(face.landmarks), how, scratch, face);
-    if (!user_->can_read(face)) set_unknown(face.scores);  // it may have judged the covers itself
-  } else if (classifier_ == describer_) {
+  const auto readable = [&] { return !user_ || user_->can_read(face); };
+  if (!user_ && classifier_ == describer_)
     classifier_->score(outputs, how.sensitivity, how.regions, scratch, face);
-  } else {
-    classify(image, how.crop ? window : frame(face.landmarks, classifier_->framing()), how, scratch,
-             face);
-  }
+  else if (readable())
+    classify(image, how.crop ? window : frame(face.landmarks, framing_), how, scratch, face);
+  if (!readable()) set_unknown(face.scores);  // a user's model may have judged the covers itself
   face.raw_scores = face.scores;
   schema_->roles().conclude(face);
   if (face.expression < 0) face.vote = -1;

@@ -31,12 +31,8 @@ class FaceModel {
   const FaceNetwork& network() const;  // the classifier, which must not be a user's
   float least_likeness() const { return describer_ ? describer_->least_likeness() : 0; }
 
-  // The window in which to read a face with these landmarks, and that of its aligned crop.
+  // The window in which to read a face with these landmarks.
   Window reading_window(const Landmarks& landmarks) const;
-  Window aligned_window(const Landmarks& landmarks) const;
-
-  // Where the landmarks belong in an aligned crop.
-  Landmarks usual_landmarks(const Window& window) const;
 
   // Fills in a blank face, whose landmarks so far are the detector's.
   Verdict read(const Pyramid& image, const Window& window, const Reading& how, Scratch& scratch,
@@ -55,7 +51,7 @@ class FaceModel {
   std::shared_ptr<const FaceNetwork> classifier_, describer_;
   std::optional<UserClassifier> user_;
   std::optional<Schema> schema_;
-  Landmarks aligned_;
+  Landmarks framing_;  // the classifier's
 };
 
 }  // namespace fercore

@@ -23,19 +23,18 @@ float saturating(float square, float half_way) { return square / (square + half_
 
 }  // namespace
 
-Landmarks load_framing(const Fields& fields, std::string_view name) {
-  const std::vector<float> points = fields.floats(name, 10, 0, 1);
-  Landmarks framing;
-  for (std::size_t i = 0; i < framing.size(); ++i)
-    framing[i] = {points[2 * i] - 0.5f, points[2 * i + 1] - 0.5f};
-  fields.check(face_height(framing) > 0.2, name, "are too close together");
-  return framing;
+Landmarks load_framing(const Fields& fields) {
+  const std::vector<float> numbers = fields.floats("crop.landmarks", 10, 0, 1);
+  Landmarks points;
+  for (std::size_t i = 0; i < points.size(); ++i) points[i] = {numbers[2 * i], numbers[2 * i + 1]};
+  fields.check(face_height(points) > 0.2, "crop.landmarks", "are too close together");
+  return centred(points);
 }
 
 FaceNetwork::FaceNetwork(const Fields& fields)
     : schema_(fields.lines("labels", kMaxLabels)),
       heads_(fields, int(schema_.labels().size())),
-      framing_(load_framing(fields, "crop.landmarks")),
+      framing_(load_framing(fields)),
       side_(fields.integer("crop.side", 8, kMaxCropSide)),
       margin_(fields.integer_or(0, "crop.margin", 0, side_ / 3)),
       network_(fields.group("network"), side_),

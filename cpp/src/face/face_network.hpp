@@ -22,8 +22,8 @@ struct Verdict {
   Likeness likeness;    // empty if the network has none
 };
 
-// A model's `crop.landmarks` or the like, moved to run from -0.5 to 0.5.
-Landmarks load_framing(const Fields& fields, std::string_view name);
+// A model's `crop.landmarks`, moved to run from -0.5 to 0.5.
+Landmarks load_framing(const Fields& fields);
 
 class FaceNetwork {
  public:

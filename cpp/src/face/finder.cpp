@@ -91,9 +91,14 @@ int FaceFinder::cell_columns(const Pyramid& image, int level) const {
   return proposer_.output_length(level_length(image.width(), level));
 }
 
-Range FaceFinder::levels(const Pyramid& image, int min_face) const {
+int FaceFinder::first_level(int min_face) const {
   int first = -1;
   while (std::ldexp(smallest_size_, first + 1) <= float(min_face)) ++first;
+  return first;
+}
+
+Range FaceFinder::levels(const Pyramid& image, int min_face) const {
+  const int first = first_level(min_face);
   const int shorter = std::min(image.width(), image.height());
   int end = first;
   while (float(level_length(shorter, end)) >= 0.8f * smallest_size_ && cell_rows(image, end) &&

@@ -47,6 +47,7 @@ class FaceFinder {
 
   // The first and one past the last level on which to look for faces of `min_face` and up.
   Range levels(const Pyramid& image, int min_face) const;
+  int first_level(int min_face) const;
   int cell_rows(const Pyramid& image, int level) const;
   int cell_columns(const Pyramid& image, int level) const;
 

@@ -15,4 +15,17 @@ float roll_of(const Landmarks& points);
 // The window that puts `landmarks` nearest to `expected`, which run from -0.5 to 0.5 across it.
 Window frame(const Landmarks& landmarks, const Landmarks& expected);
 
+// From 0 to 1 across a crop, to -0.5 to 0.5.
+inline Landmarks centred(Landmarks points) {
+  for (Point& point : points) point = {point.x - 0.5f, point.y - 0.5f};
+  return points;
+}
+
+// Where the landmarks belong if `window` is an aligned crop.
+inline Landmarks aligned_landmarks(const Window& window) {
+  Landmarks points = centred(kAlignedLandmarks);
+  for (Point& point : points) point = window.at(point.x, point.y);
+  return points;
+}
+
 }  // namespace fercore

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "face/framing.hpp"
 #include "face/geometry.hpp"
 #include "parallel.hpp"
 #include "probability.hpp"
@@ -70,7 +71,8 @@ Box moved(const Box& box, const Move& move) {
 
 void Search::start(const FaceFinder& finder, const FaceModel& model, const AnalyzerOptions& options,
                    const ImageView& image, int quarter_turns) {
-  pyramid_.build(turner_.turn(image, quarter_turns, model.uses_colour()), options.threads);
+  pyramid_.build(turner_.turn(image, quarter_turns, model.uses_colour()), options.threads,
+ finder.first_level(options.min_face));
   finder_ = &finder, model_ = &model, options_ = options;
   leeway_ = finder.leeway(options.threshold);
   given_ = image, quarter_turns_ = quarter_turns;
@@ -129,7 +131,7 @@ Sighting Search::confirm(const Box& given_box) {
   const Placement place{{(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2}, std::sqrt(area(box)), 0};
   Sighting face = confirm(place, false);
   if (face.dropped || overlap(face.box(), box) < kFillsGivenBox) {
-    face.landmarks = model_->usual_landmarks(Window::square(place.centre, place.size, 0));
+    face.landmarks = aligned_landmarks(Window::square(place.centre, place.size, 0));
     face.window = model_->reading_window(face.landmarks);
   }
   return face;

@@ -74,7 +74,7 @@ int UserClassifier::load_features(const Fields& settings) {
 
 void UserClassifier::network_features(const ImageView& crop, Scratch& scratch, float* features,
                                       Face& face) const {
-  scratch.crop_pyramid.build(crop);
+  scratch.crop_pyramid.build(crop, 1, 1);
   const Window whole = Window::whole(crop);
   const Network::Outputs outputs = network_->look(scratch.crop_pyramid, whole, scratch);
   if (std::isnan(face.eyes_visibility)) network_->judge_covers(outputs, face);

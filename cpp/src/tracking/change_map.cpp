@@ -1,4 +1,4 @@
-#include "face/change_map.hpp"
+#include "tracking/change_map.hpp"
 
 #include <cstring>
 #include <utility>
@@ -7,18 +7,34 @@ namespace fercore {
 namespace {
 
 constexpr int kCoarser = 2;  // pyramid levels; averaging that many pixels also quiets noise
-constexpr int kNoiseLevels = 2;
+// The gray levels by which noise may change a pixel: this many times its mean change, within limits.
+constexpr int kTimesMeanChange = 6, kLeastNoise = 2, kMostNoise = 8;
 constexpr int kReach = 3;  // in cells, from a face's centre past its edge
 constexpr Range kNothing{kMaxImageSide, 0};
 
 Range joined(Range a, Range b) { return {std::min(a.first, b.first), std::max(a.end, b.end)}; }
 
+u8 difference(u8 a, u8 b) { return u8(std::max(a, b) - std::min(a, b)); }
+
+int noise_of(const Plane& now, const u8* seen) {
+  constexpr int kRowStep = 8;
+  constexpr u8 kMostCounted = 3;  // so that motion hardly counts as noise
+  std::int64_t total = 0, pixels = 0;
+  for (int y = 0; y < now.height; y += kRowStep, pixels += now.width) {
+    const u8 *after = row_of(now, y), *before = seen + std::size_t(y) * now.width;
+    int sum = 0;
+    for (int x = 0; x < now.width; ++x) sum += std::min(difference(before[x], after[x]), kMostCounted);
+    total += sum;
+  }
+  return std::clamp(int(kTimesMeanChange * total / pixels), kLeastNoise, kMostNoise);
+}
+
 // Pixels that stay within the noise keep their old value, so that a slow change adds up.
-void take_changes(const u8* __restrict now, std::size_t count, u8* __restrict seen,
+void take_changes(const u8* __restrict now, std::size_t count, u8 noise, u8* __restrict seen,
                   u8* __restrict changed) {
   for (std::size_t i = 0; i < count; ++i) {
     const u8 before = seen[i], after = now[i];
-    const bool differs = u8(std::max(before, after) - std::min(before, after)) > kNoiseLevels;
+    const bool differs = difference(before, after) > noise;
     changed[i] = differs;
     seen[i] = differs ? after : before;
   }
@@ -57,7 +73,9 @@ void ChangeMap::watch(const Pyramid& frame) {
     Level& level = levels_[index];
     const Plane& coarse = frame.level(first_level_ + int(index) + kCoarser);
     u8* marks = marks_.take(level.seen.size());
-    take_changes(coarse.data, level.seen.size(), level.seen.data(), marks);  // halvings are packed
+    const auto noise = u8(noise_of(coarse, level.seen.data()));
+    // Halvings have no padding.
+    take_changes(coarse.data, level.seen.size(), noise, level.seen.data(), marks);
     for (int y = 0; y < coarse.height; ++y, marks += coarse.width) {
       const Range pixels = marked_span(marks, coarse.width);
       if (pixels.size() <= 0) continue;

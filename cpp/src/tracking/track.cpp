@@ -1,79 +1,185 @@
-#include "face/track.hpp"
+#include "tracking/track.hpp"
 
 #include <limits>
+#include <numeric>
+
+#include "face/geometry.hpp"
+#include "tracking/smoothing.hpp"
+#include "tracking/timing.hpp"
 
 namespace fercore {
 namespace {
 
-constexpr double kVelocitySeconds = 0.1, kLongestCoastSeconds = 2;
-constexpr float kLikenessAcrossCut = 0.8f;
+// In seconds.
+constexpr double kVelocityTime = 0.1, kLikenessTime = 1;  // time constants
+constexpr double kLongestCoast = 2, kShortestStep = 1e-4;
+constexpr double kRefineEvery = 0.5;  // the detector checks a moving face, and renews its box
 
-// Correlation, from -1 to 1.
-float likeness(const Thumbnail& a, const Thumbnail& b) {
-  int product = 0, square_a = 1, square_b = 1;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    const int x = a[i] - kLevelMiddle, y = b[i] - kLevelMiddle;
-    product += x * y, square_a += x * x, square_b += y * y;
-  }
-  return float(product) / std::sqrt(float(square_a) * float(square_b));
+// In face sizes.
+constexpr float kReach = 1.2f, kReachPerSecond = 2;
+constexpr float kCostOfStopping = 0.3f;  // a hidden face has more likely gone on than stopped
+constexpr float kMostGrowth = 0.7f, kGrowthPerSecond = 0.5f, kCostOfGrowth = 2;
+constexpr float kStillWindow = 0.012f;  // a window is not moved by less
+
+// Correlations of appearance.
+constexpr float kUnchanged = 0.985f;  // no more than noise has changed
+constexpr float kWellPlaced = 0.8f;   // the window needs no help from the detector
+constexpr float kSurelySame = 0.9f;   // two people's faces do not reach it
+constexpr float kEvenOdds = 0.6f;     // says nothing for or against
+
+constexpr float kAppearanceWeight = 0.5f;  // beside the likeness's cosine
+
+float cosine(const Likeness& a, const Likeness& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.f);
 }
 
-// The weight of a new value in an exponential average.
-float uptake(double elapsed, double time_constant) {
-  return time_constant > 0 ? float(1 - std::exp(-elapsed / time_constant)) : 1;
+Window shifted(Window window, Point shift) {
+  window.centre = {window.centre.x + shift.x, window.centre.y + shift.y};
+  return window;
 }
 
 }  // namespace
 
-Track::Track(std::int64_t id, const Detection& found, double seconds)
-    : id_(id), pose_(found.pose), thumbnail_(found.thumbnail), last_seen_(seconds) {}
+Track::Track(std::int64_t id, const Candidate& first, double seconds, const LabelRoles& roles,
+             double min_duration)
+    : id_(id),
+      last_(first.sighting),
+      usual_(first.sighting.verdict.likeness),
+      expressions_(roles, min_duration, id),
+      min_duration_(min_duration),
+      first_seen_(seconds),
+      last_seen_(seconds),
+      refined_at_(seconds) {}
 
-Pose Track::predicted(double seconds) const {
-  const auto elapsed = float(std::min(seconds - last_seen_, kLongestCoastSeconds));
-  return {{pose_.centre.x + velocity_.x * elapsed, pose_.centre.y + velocity_.y * elapsed},
-          pose_.size,
-          pose_.roll};
+Point Track::shift_by(double seconds) const {
+  const auto elapsed = float(std::min(seconds - last_seen_, kLongestCoast));
+  return {velocity_.x * elapsed, velocity_.y * elapsed};
 }
 
-float Track::mismatch(const Detection& found, double seconds) const {
-  const auto distance_from = [&](Point point) {
-    const float dx = found.pose.centre.x - point.x, dy = found.pose.centre.y - point.y;
-    return std::sqrt(dx * dx + dy * dy) / pose_.size;
+Sighting Track::follow(Search& search, double seconds) const {
+  const bool comparable = seen_ && !rescaled_;
+  const auto correlation_at = [&](const Window& window) {
+    return appearance_.correlation({search.pyramid(), window});
   };
-  // A hidden face may have gone on, or have stopped.
-  const float distance =
-      std::min(distance_from(predicted(seconds).centre), distance_from(pose_.centre) + 0.3f);
-  const float growth = std::max(found.pose.size / pose_.size, pose_.size / found.pose.size) - 1;
-  const float reach = 1.2f + 2 * float(std::min(seconds - last_seen_, 1.0));
-  if (distance > reach || growth > 0.7f) return std::numeric_limits<float>::infinity();
-  const float alike = likeness(thumbnail_, found.thumbnail);
-  if ((after_cut_ && alike < kLikenessAcrossCut) || (distance > 0.7f && alike < 0.4f))
-    return std::numeric_limits<float>::infinity();
-  return distance + 2 * growth + 2 * (1 - alike);
+  Sighting next = last_;
+  next.known = true, next.refined = false;
+  const float in_place = comparable ? correlation_at(last_.anchor) : -1;
+  next.held = in_place >= kUnchanged;
+  if (next.held) return next;
+
+  Window expected = shifted(last_.anchor, shift_by(seconds));
+  float fit = -1;
+  if (comparable && last_.verdict.placed) {
+    fit = difference(last_.anchor, expected) < kStillWindow ? in_place : correlation_at(expected);
+    if (in_place > fit) fit = in_place, expected = last_.anchor;
+  }
+  next.carry(last_.anchor, expected);
+  next.anchor = expected;
+  if (fit < kWellPlaced || seconds - refined_at_ >= kRefineEvery) {
+    next = search.confirm(next.place, seen_);
+    next.least_size = last_.least_size;
+  }
+  if (fit >= kWellPlaced)
+    next.window = difference(last_.window, expected) < kStillWindow ? last_.window : expected;
+  return next;
 }
 
-void Track::advance(const Detection& found, double seconds, double smoothing, Face& face) {
-  const double elapsed = seconds - last_seen_;
-  if (elapsed > 1e-4) {
-    const float weight = sightings_ < 2 ? 1 : uptake(elapsed, kVelocitySeconds);
-    velocity_.x += weight * (float((found.pose.centre.x - pose_.centre.x) / elapsed) - velocity_.x);
-    velocity_.y += weight * (float((found.pose.centre.y - pose_.centre.y) / elapsed) - velocity_.y);
-  }
-  // The picture changes slowly, so that a face that passes in front does not take it over.
-  const int share = 32 + int(224 * uptake(elapsed, 0.5));
-  for (std::size_t i = 0; i < thumbnail_.size(); ++i)
-    thumbnail_[i] = u8((thumbnail_[i] * (256 - share) + found.thumbnail[i] * share + 128) >> 8);
+void Track::rescale(float across, float down) {
+  const float zoom = std::sqrt(across * down);
+  Window anchor = last_.anchor;
+  anchor.centre = {anchor.centre.x * across, anchor.centre.y * down};
+  for (Point* edge : {&anchor.across, &anchor.down}) *edge = {edge->x * zoom, edge->y * zoom};
+  last_.carry(last_.anchor, anchor);
+  last_.window = last_.anchor = anchor;
+  last_.least_size = std::min(last_.least_size * zoom, 1.f);
+  velocity_ = {velocity_.x * across, velocity_.y * down};
+  smoothed_.landmarks.fill({-kMaxImageSide, 0});  // too far to be smoothed towards
+  rescaled_ = true;
+}
 
-  const float weight = sightings_ == 0 ? 1 : uptake(elapsed, smoothing);
-  scores_.count = face.raw_scores.count;
-  for (int label = 0; label < scores_.count; ++label)
-    scores_.values[label] = (1 - weight) * scores_[label] + weight * face.raw_scores[label];
-  face.scores = scores_;
+float Track::distance_to(const Sighting& found, double seconds) const {
+  const Placement &from = last_.place, &to = found.place;
+  const Point shift = shift_by(seconds);
+  const auto unseen = float(seconds - last_seen_);
+  const float way =
+      std::min(distance(to.centre, {from.centre.x + shift.x, from.centre.y + shift.y}) / from.size,
+               distance(to.centre, from.centre) / from.size + kCostOfStopping);
+  const float growth = std::max(to.size / from.size, from.size / to.size) - 1;
+  if (way > kReach + kReachPerSecond * unseen || growth > kMostGrowth + kGrowthPerSecond * unseen)
+    return std::numeric_limits<float>::infinity();
+  return way + kCostOfGrowth * growth;
+}
+
+// A change of expression or pose is gradual, so the appearance carries a track from frame to frame.
+// Where it changes at once, or after a gap, the network's likeness has the main say.
+float Track::resemblance(const Candidate& candidate, float least_likeness) const {
+  const float correlation = appearance_.correlation(candidate.appearance);
+  if (correlation >= kSurelySame) return 1 + correlation - kSurelySame;
+  const Likeness& likeness = candidate.sighting.verdict.likeness;
+  const float alike = std::max(cosine(likeness, last_.verdict.likeness), cosine(likeness, usual_));
+  return std::min(alike - least_likeness + kAppearanceWeight * (correlation - kEvenOdds), 0.99f);
+}
+
+void Track::remember(const Likeness& likeness, double elapsed) {
+  const float weight = uptake(elapsed, kLikenessTime);
+  for (int i = 0; i < usual_.count; ++i) usual_.values[i] += weight * (likeness[i] - usual_[i]);
+  const float size = std::sqrt(cosine(usual_, usual_));
+  for (int i = 0; i < usual_.count && size > 0; ++i) usual_.values[i] /= size;
+}
+
+void Track::advance(const Candidate& candidate, double seconds, double smoothing,
+                    const LabelRoles& roles, Face& face) {
+  const Sighting& found = candidate.sighting;
+  const double elapsed = seconds - last_seen_;
+  if (elapsed > kShortestStep) {
+    const float weight = sightings_ < 2 ? 1 : uptake(elapsed, kVelocityTime);
+    const Point from = last_.anchor.centre, to = found.anchor.centre;
+    velocity_.x += weight * (float((to.x - from.x) / elapsed) - velocity_.x);
+    velocity_.y += weight * (float((to.y - from.y) / elapsed) - velocity_.y);
+  }
+  remember(found.verdict.likeness, elapsed);
+  // While a face is held it is compared with the same picture, so that a slow change adds up.
+  if (!found.held || sightings_ == 0) appearance_ = candidate.appearance;
+  if (found.refined) refined_at_ = seconds;
+
   face.track_id = id_;
-  after_cut_ = false;
-  pose_ = found.pose;
+  if (sightings_ > 0) smooth(smoothed_, elapsed, uptake(seconds - scored_at_, smoothing), face);
+  roles.conclude(face);
+  const Scores earlier = smoothed_.scores;
+  smoothed_ = face;
+  if (face.expression >= 0 || sightings_ == 0)
+    scored_at_ = seconds;
+  else
+    smoothed_.scores = earlier;
+
+  last_ = found;
   last_seen_ = seconds;
   sightings_ = std::min(sightings_ + 1, 2);
+  rescaled_ = false;
+}
+
+Event Track::event(EventKind kind, double time) const {
+  return {kind, -1, id_, time, first_seen_, kUnknown, kUnknown};
+}
+
+void Track::report(double seconds, bool seen, std::vector<Event>& events) {
+  seen_ = seen;
+  if (!appeared_ && !seen) shown_since_.reset();
+  if (!appeared_ && seen) {
+    if (!shown_since_) shown_since_ = seconds;
+    appeared_ = lasted(*shown_since_, seconds, min_duration_);
+    if (appeared_) events.push_back(event(EventKind::appeared, first_seen_));
+  }
+  // Raw scores, since smoothed ones would put every change late.
+  const auto [ended, started] = expressions_.update(seconds, seen ? smoothed_.raw_scores : Scores());
+  if (ended) events.push_back(*ended);
+  if (started) events.push_back(*started);
+}
+
+void Track::end(std::vector<Event>& events) {
+  if (const std::optional<Event> ended = expressions_.finish()) events.push_back(*ended);
+  if (appeared_) events.push_back(event(EventKind::left, last_seen_));
+  ended_ = true;
 }
 
 }  // namespace fercore

@@ -1,35 +1,70 @@
-// One face's motion and smoothed scores.
+// One face: where it is going, what it looks like, and what it has shown.
 #pragma once
 
-#include "face/finder.hpp"
+#include "face/search.hpp"
+#include "fercore/baseline.hpp"
+#include "fercore/events.hpp"
+#include "tracking/appearance.hpp"
 
 namespace fercore {
 
+// A face of this frame, for which a track is sought.
+struct Candidate {
+  const Sighting& sighting;
+  const Appearance& appearance;
+};
+
 class Track {
  public:
-  Track(std::int64_t id, const Detection& found, double seconds);
+  Track(std::int64_t id, const Candidate& first, double seconds, const LabelRoles& roles,
+        double min_duration);
 
+  std::int64_t id() const { return id_; }
   double last_seen() const { return last_seen_; }
-  Pose predicted(double seconds) const;
+  bool seen() const { return seen_; }  // in the last frame
 
-  // After a cut, only a face that looks the same continues the track.
-  void mark_cut() { after_cut_ = true; }
+  // Looks for the face where it should now be.
+  Sighting follow(Search& search, double seconds) const;
 
-  // How unlike this track's next step `found` is; infinite if it cannot be the same face.
-  float mismatch(const Detection& found, double seconds) const;
+  // For frames that have changed their size by these factors.
+  void rescale(float across, float down);
 
-  // Takes this frame's sighting, and gives `face` the track's id and smoothed scores.
-  void advance(const Detection& found, double seconds, double smoothing, Face& face);
+  // How far `found` is from where this face could be, in its sizes; infinite if out of reach.
+  float distance_to(const Sighting& found, double seconds) const;
+
+  // Positive if it looks like this face, and 1 or more if there can be no doubt.
+  float resemblance(const Candidate& candidate, float least_likeness) const;
+
+  // Takes this frame's sighting, and gives `face` the track's id and smoothed outputs.
+  void advance(const Candidate& candidate, double seconds, double smoothing,
+               const LabelRoles& roles, Face& face);
+
+  // Called once a frame, after any advance().
+  void report(double seconds, bool seen, std::vector<Event>& events);
+
+  // Gives the closing events, after which the track is to be forgotten.
+  void end(std::vector<Event>& events);
+  bool ended() const { return ended_; }
+
+  std::optional<Baseline> baseline;
 
  private:
+  Point shift_by(double seconds) const;
+  void remember(const Likeness& likeness, double elapsed);
+  Event event(EventKind kind, double time) const;
+
   std::int64_t id_;
-  Pose pose_;
-  Point velocity_;  // pixels per second
-  Thumbnail thumbnail_;
-  Scores scores_;
-  double last_seen_;
-  bool after_cut_ = false;
+  Sighting last_;
+  Appearance appearance_;  // in last_.anchor
+  Likeness usual_;         // a slow average
+  Point velocity_;         // pixels per second
+  Face smoothed_;
+  double scored_at_ = 0;  // when smoothed_.scores were last read
+  ExpressionEvents expressions_;
+  double min_duration_, first_seen_, last_seen_, refined_at_;
   int sightings_ = 0;  // counted up to 2
+  std::optional<double> shown_since_;  // without a break, until it has appeared
+  bool seen_ = true, rescaled_ = false, appeared_ = false, ended_ = false;
 };
 
 }  // namespace fercore

@@ -1,141 +1,118 @@
 #include "fercore/tracker.hpp"
 
-#include <limits>
-
-#include "face/scene_change.hpp"
-#include "face/search.hpp"
-#include "face/track.hpp"
+#include "image/bit_depth.hpp"
+#include "tracking/change_map.hpp"
+#include "tracking/scene_change.hpp"
+#include "tracking/tracks.hpp"
 
 namespace fercore {
 namespace {
 
 constexpr double kSweepSeconds = 0.24;  // the whole frame is searched once in this time
 constexpr double kLeastSweepShare = 1.0 / 32;
+constexpr double kStepRounding = 0.01, kNegligibleStep = 0.1;  // in steps of a sweep
 constexpr int kSweepsPerThoroughOne = 8;
-constexpr int kMostFaces = 4096;
+constexpr double kLatestTime = 1e15;  // seconds
 
 }  // namespace
 
 class Tracker::State {
  public:
   State(const Analyzer& analyzer, const TrackerOptions& options)
-      : analyzer_(analyzer), options_(options) {
-    require(options.smoothing >= 0 && std::isfinite(options.smoothing),
-            "smoothing must be 0 or more seconds");
-    require(options.max_gap >= 0 && std::isfinite(options.max_gap),
-            "max_gap must be 0 or more seconds");
-    require(options.max_faces >= 1 && options.max_faces <= kMostFaces,
-            "max_faces must be between 1 and 4096");
-    tracks_.reserve(2 * options.max_faces);
-    taken_.reserve(2 * options.max_faces);
-    faces_.reserve(options.max_faces);
-    offers_.reserve(options.max_faces);
+      : tracks(analyzer.model().parts(), options), analyzer_(analyzer), options_(options) {
+    if (options.regions) analyzer.model().parts().require_network();
+    faces.reserve(options.max_faces);
   }
 
-  const std::vector<Face>& update(const ImageView& frame, double seconds) {
-    require(std::abs(seconds) < 1e15, "a frame's time must be a finite number of seconds");
-    search_.start(analyzer_, frame);
-    const bool resized = frame.width != width_ || frame.height != height_;
-    if (resized) {
-      width_ = 0;  // so that a failure to allocate is tried again
-
-      search_.reserve(options_.max_faces);
-      changes_.start(search_.pyramid(), analyzer_.detector().finder(),
-                     analyzer_.options().min_face);
-    }
+  void update(const ImageView& frame, double seconds) {
+    require(std::abs(seconds) < kLatestTime, "a frame's time must be a finite number of seconds");
+    const bool resized = start(frame);
     changes_.watch(search_.pyramid());
-    const bool restarted = resized || seconds < time_;
-    if (restarted) tracks_.clear();
-    width_ = frame.width, height_ = frame.height;
-    forget_lost_tracks(seconds);
+    tracks.events.clear();
+    const bool rewound = seconds < time_;
+    if (rewound) tracks.end_all();
+    tracks.end_lost(seconds);
 
-    const SceneChange change = scene_.watch(search_.pyramid());
-    if (change == SceneChange::cut)
-      for (Track& track : tracks_) track.mark_cut();
-    const bool all_followed = change != SceneChange::cut && follow_tracks(seconds);
-    if (restarted || change != SceneChange::none || !all_followed)
-      search_.scan(0, 1);
+    const bool sudden = scene_.sudden_change(search_.pyramid());
+    const bool all_followed = follow_tracks(seconds);
+    // Faces that are left out have no tracks, so only a full search can count them.
+    if (resized || rewound || sudden || !all_followed || left_out > 0 || finished_)
+      search_.plan(0, 1);
     else
-      sweep((seconds - time_) / kSweepSeconds);
+      plan_sweep((seconds - time_) / kSweepSeconds);
+    search_.scan();
+    search_.sift();
 
-    std::vector<Detection>& found = search_.finish();
-    found.resize(std::min<std::size_t>(found.size(), options_.max_faces));
-    search_.read(faces_);
-    assign_tracks(found, seconds);
+    Reading how;
+    how.regions = options_.regions;
+    left_out = int(search_.read_faces(how, options_.max_faces, faces));
+    tracks.advance(search_, seconds, faces);
+    for (Face& face : faces) search_.unturn(face);
     time_ = seconds;
-    return faces_;
+    finished_ = false;
   }
+
+  void finish() {
+    tracks.events.clear();
+    tracks.end_all();
+    faces.clear();
+    left_out = 0;
+    finished_ = true;
+  }
+
+  const std::optional<Baseline>& checked(const std::optional<Baseline>& baseline) const {
+    if (baseline) baseline->check(analyzer_.schema());
+    return baseline;
+  }
+
+  Tracks tracks;
+  std::vector<Face> faces;
+  int left_out = 0;
 
  private:
-  struct Offer {
-    float mismatch;
-    std::size_t face, track;
-  };
-
-  void forget_lost_tracks(double seconds) {
-    const auto lost = [&](const Track& track) {
-      return track.last_seen() < time_ && seconds - track.last_seen() > options_.max_gap;
-    };
-    tracks_.erase(std::remove_if(tracks_.begin(), tracks_.end(), lost), tracks_.end());
-    const auto staler = [](const Track& a, const Track& b) {
-      return a.last_seen() < b.last_seen();
-    };
-    while (tracks_.size() > std::size_t(options_.max_faces))
-      tracks_.erase(std::min_element(tracks_.begin(), tracks_.end(), staler));
+  // Returns whether the frame has a new size.
+  bool start(const ImageView& given) {
+    const AnalyzerOptions& options = analyzer_.options();
+    const FaceFinder& finder = analyzer_.detector().finder();
+    const FaceModel& model = analyzer_.model().parts();
+    ImageView frame = with_depth(given, options.bit_depth);
+    frame.bit_depth = bit_depth_ = steady_bit_depth(frame, bit_depth_);
+    if (frame.width == width_ && frame.height == height_) {
+      search_.start(finder, model, options, frame, search_.quarter_turns());
+      return false;
+    }
+    width_ = 0;  // so that a failure to allocate is tried again
+    search_.start_upright(finder, model, options, frame);
+    search_.reserve(int(tracks.all().capacity()));
+    changes_.start(search_.pyramid(), finder, options.min_face);
+    const Point size{float(search_.upright().width), float(search_.upright().height)};
+    for (Track& track : tracks.all())
+      track.rescale(size.x / upright_size_.x, size.y / upright_size_.y);
+    upright_size_ = size;
+    width_ = frame.width, height_ = frame.height;
+    return true;
   }
 
   // Returns whether every face of the last frame is still there.
   bool follow_tracks(double seconds) {
     bool all_followed = true;
-    for (const Track& track : tracks_) {
-      const bool just_seen = track.last_seen() == time_;
-      if (!just_seen && seconds - track.last_seen() > kSweepSeconds) continue;  // the sweep's job
-      if (!search_.follow(track.predicted(seconds), just_seen) && just_seen) all_followed = false;
+    for (const Track& track : tracks.all()) {
+      if (!track.seen() && seconds - track.last_seen() > kSweepSeconds) continue;  // the sweep's job
+      const Sighting found = track.follow(search_, seconds);
+      if (!found.dropped) search_.sightings().push_back(found);
+      all_followed &= !(found.dropped && track.seen());
     }
     return all_followed;
   }
 
-  void sweep(double share) {
+  void plan_sweep(double share) {
     // Whole sweeps in equal steps: a step that wrapped round would pay for two bands' margins.
-    share = 1 / std::floor(1 / std::clamp(share, kLeastSweepShare, 1.0) + 0.01);
-    const double end = swept_ + share > 1 - 0.1 * share ? 1 : swept_ + share;
-    search_.scan(std::min(swept_, end - share), end, &changes_);
+    share = 1 / std::floor(1 / std::clamp(share, kLeastSweepShare, 1.0) + kStepRounding);
+    const double end = swept_ + share > 1 - kNegligibleStep * share ? 1 : swept_ + share;
+    for (Band& band : search_.plan(std::min(swept_, end - share), end)) changes_.narrow(band);
     swept_ = end < 1 ? end : 0;
     // Now and then look again at what has not changed, in case a face there was just missed.
     if (swept_ == 0 && ++sweeps_ % kSweepsPerThoroughOne == 0) changes_.mark_everything();
-  }
-
-  Offer best_offer(const Detection& found, std::size_t face, double seconds) const {
-    Offer best{std::numeric_limits<float>::infinity(), face, 0};
-    for (std::size_t track = 0; track < taken_.size(); ++track) {
-      const float mismatch =
-          taken_[track] ? best.mismatch : tracks_[track].mismatch(found, seconds);
-      if (mismatch < best.mismatch) best = {mismatch, face, track};
-    }
-    return best;
-  }
-
-  // The best-matching pair goes first; a face whose track is taken makes a new offer.
-  void assign_tracks(const std::vector<Detection>& found, double seconds) {
-    taken_.assign(tracks_.size(), false);
-    offers_.clear();
-    for (std::size_t face = 0; face < found.size(); ++face)
-      offers_.push_back(best_offer(found[face], face, seconds));
-    while (!offers_.empty()) {
-      const auto offer =
-          std::min_element(offers_.begin(), offers_.end(),
-                           [](const Offer& a, const Offer& b) { return a.mismatch < b.mismatch; });
-      const bool is_new = std::isinf(offer->mismatch);
-      if (!is_new && taken_[offer->track]) {
-        *offer = best_offer(found[offer->face], offer->face, seconds);
-        continue;
-      }
-      if (!is_new) taken_[offer->track] = true;
-      Track& track = is_new ? tracks_.emplace_back(next_id_++, found[offer->face], seconds)
-                            : tracks_[offer->track];
-      track.advance(found[offer->face], seconds, options_.smoothing, faces_[offer->face]);
-      offers_.erase(offer);
-    }
   }
 
   const Analyzer analyzer_;
@@ -143,13 +120,11 @@ class Tracker::State {
   Search search_;
   SceneWatcher scene_;
   ChangeMap changes_;
-  std::vector<Track> tracks_;
-  std::vector<char> taken_;
-  std::vector<Offer> offers_;
-  std::vector<Face> faces_;
-  int width_ = 0, height_ = 0;
+  int width_ = 0, height_ = 0, bit_depth_ = 0;
+  Point upright_size_;
   double time_ = 0, swept_ = 0;
-  std::int64_t next_id_ = 1, sweeps_ = 0;
+  std::int64_t sweeps_ = 0;
+  bool finished_ = false;
 };
 
 Tracker::Tracker(const Analyzer& analyzer, const TrackerOptions& options)
@@ -158,9 +133,41 @@ Tracker::Tracker(Tracker&&) noexcept = default;
 Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() = default;
 
-const std::vector<Face>& Tracker::update(const ImageView& frame, double seconds) {
+Tracker::State& Tracker::state() const {
   require(state_ != nullptr, "this tracker has been moved from");
-  return state_->update(frame, seconds);
+  return *state_;
+}
+
+const std::vector<Face>& Tracker::update(const ImageView& frame, double seconds) {
+  state().update(frame, seconds);
+  return state_->faces;
+}
+
+const std::vector<Event>& Tracker::events() const { return state().tracks.events; }
+
+int Tracker::left_out() const { return state().left_out; }
+
+const std::vector<Event>& Tracker::finish() {
+  state().finish();
+  return events();
+}
+
+const Face* Tracker::face(std::int64_t track_id) const {
+  for (const Face& face : state().faces)
+    if (face.track_id == track_id) return &face;
+  return nullptr;
+}
+
+void Tracker::set_baseline(std::int64_t track_id, const std::optional<Baseline>& baseline) {
+  state().tracks.with_id(track_id).baseline = state().checked(baseline);
+}
+
+void Tracker::set_baseline(const std::optional<Baseline>& baseline) {
+  state().tracks.shared_baseline = state().checked(baseline);
+}
+
+std::optional<Baseline> Tracker::baseline(std::int64_t track_id) const {
+  return state().tracks.baseline_of(state().tracks.with_id(track_id));
 }
 
 }  // namespace fercore

@@ -1,7 +1,8 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-pybind11_add_module(_core NO_EXTRAS module.cpp arrays.cpp analysis.cpp methods.cpp mlp.cpp training.cpp)
+pybind11_add_module(_core NO_EXTRAS module.cpp arrays.cpp records.cpp analysis.cpp tracking.cpp cython.cpp
+                    methods.cpp mlp.cpp training.cpp)
 fercore_settings(_core)
 target_link_libraries(_core PRIVATE fercore)
 if(NOT APPLE)

@@ -1,41 +1,11 @@
-// Models, the analyzer and the tracker.
-#include <mutex>
+// Models and the analyzer.
+#include <variant>
 
-#include "arrays.hpp"
+#include "image/colour_crop.hpp"
+#include "records.hpp"
 
 namespace fercore::python {
 namespace {
-
-// Built once for each number of labels: a record type costs more than a frame does.
-py::dtype face_dtype(std::size_t labels) {
-  static py::handle known[kMaxLabels + 1];
-  if (!known[labels]) {
-    py::list fields;
-    fields.append(py::make_tuple("track_id", "i8"));
-    fields.append(py::make_tuple("box", "f4", py::make_tuple(4)));
-    fields.append(py::make_tuple("landmarks", "f4", py::make_tuple(5, 2)));
-    for (const char* name : {"detection_score", "eyes_visibility", "mouth_visibility"})
-      fields.append(py::make_tuple(name, "f4"));
-    for (const char* name : {"scores", "raw_scores"})
-      fields.append(py::make_tuple(name, "f4", py::make_tuple(labels)));
-    known[labels] = py::dtype::from_args(fields).release();
-  }
-  return py::reinterpret_borrow<py::dtype>(known[labels]);
-}
-
-py::array records_of(const std::vector<Face>& faces, std::size_t labels) {
-  py::array records(face_dtype(labels), Shape{py::ssize_t(faces.size())});
-  char* next = static_cast<char*>(records.mutable_data());
-  const auto put = [&](const auto& value, std::size_t count = 1) {
-    next = std::copy_n(reinterpret_cast<const char*>(&value), count * sizeof value, next);
-  };
-  for (const Face& face : faces) {
-    put(face.track_id), put(face.box), put(face.landmarks);
-    put(face.detection_score), put(face.eyes_visibility), put(face.mouth_visibility);
-    put(face.scores.values[0], labels), put(face.raw_scores.values[0], labels);
-  }
-  return records;
-}
 
 py::tuple arrays_of(const std::vector<RegionScores>& faces, std::size_t labels) {
   const auto count = py::ssize_t(faces.size());
@@ -65,10 +35,9 @@ std::vector<Landmarks> landmarks_of(const Packed<float>& array) {
   return rows_of<Landmarks>(array, "landmarks must have shape (n, 5, 2)");
 }
 
-template <class Work>
-auto without_gil(const Work& work) {
-  py::gil_scoped_release released;
-  return work();
+std::optional<std::vector<Box>> boxes_of(const std::optional<Packed<float>>& array) {
+  if (!array) return std::nullopt;
+  return rows_of<Box>(*array, "boxes must have shape (n, 4)");
 }
 
 template <class Loaded>
@@ -76,43 +45,72 @@ py::class_<Loaded> bind_loaded(py::module_& module, const char* name) {
   return py::class_<Loaded>(module, name)
       .def(py::init([](const py::bytes& file) {
              const std::string_view bytes = file;
-             return Loaded::from_memory(bytes.data(), bytes.size());
+             return without_gil([&] { return Loaded::from_memory(bytes.data(), bytes.size()); });
            }),
            "file"_a)
-      .def_static("builtin", &Loaded::builtin);
+      .def_static("builtin", &Loaded::builtin, py::call_guard<py::gil_scoped_release>());
 }
 
-// Python threads may share a tracker by mistake; that must not corrupt memory.
-struct LockedTracker {
-  Tracker tracker;
-  std::size_t labels;
-  std::mutex busy;
-};
+Analyzer make_analyzer(std::optional<Model> model, std::optional<Detector> detector, int min_face,
+                       int threads, std::optional<float> threshold, float sensitivity,
+                       const std::variant<int, std::string>& rotate, std::optional<int> bit_depth) {
+  require(!threshold || *threshold > 0, "threshold must be between 0 and 1, or None");
+  const int* degrees = std::get_if<int>(&rotate);
+  require(degrees ? *degrees >= 0 : std::get<std::string>(rotate) == "auto",
+          "rotate must be 0, 90, 180, 270 or 'auto'");
+  py::gil_scoped_release released;
+  return {model ? *model : Model::builtin(), detector ? *detector : Detector::builtin(),
+          {min_face, threads, threshold.value_or(0), sensitivity, degrees ? *degrees : kAutoRotate,
+           bit_depth.value_or(0)}};
+}
+
+// What a user's model makes of a whole crop before it takes its features.
+py::array resample_crops(py::handle crops, std::string_view order, int threads) {
+  return Images::many(crops, order)
+      .map<u8>({kAlignedSide, kAlignedSide, 3}, threads, [](const ImageView& crop, u8* out) {
+        ColourCropper().crop(RowReader(crop), Window::whole(crop), kAlignedSide, out);
+      });
+}
 
 void bind_analyzer(py::module_& module) {
+  const AnalyzerOptions usual;
   py::class_<Analyzer>(module, "Analyzer")
-      .def(py::init([](std::optional<Model> model, std::optional<Detector> detector, int min_face,
-                       int threads) {
-             return Analyzer(model ? *model : Model::builtin(),
-                             detector ? *detector : Detector::builtin(), {min_face, threads});
-           }),
-           "model"_a = py::none(), "detector"_a = py::none(),
-           "min_face"_a = AnalyzerOptions().min_face, "threads"_a = 1)
+      .def(py::init(&make_analyzer), "model"_a = py::none(), "detector"_a = py::none(),
+           "min_face"_a = usual.min_face, "threads"_a = usual.threads, "threshold"_a = py::none(),
+           "sensitivity"_a = usual.sensitivity, "rotate"_a = usual.rotate, "bit_depth"_a = py::none())
       .def_property_readonly("model", &Analyzer::model)
       .def(
           "analyze",
           [](const Analyzer& self, py::handle image, std::string_view order,
-             std::optional<Packed<float>> boxes) {
+             const std::optional<Packed<float>>& boxes, bool regions, const Baseline* baseline) {
             const Images images = Images::one(image, order);
-            std::vector<Box> given;
-            if (boxes) given = rows_of<Box>(*boxes, "boxes must have shape (n, 4)");
-            return records_of(without_gil([&] {
-                                return boxes ? self.analyze(images[0], given)
-                                             : self.analyze(images[0]);
-                              }),
-                              self.labels().size());
+            const auto given = boxes_of(boxes);
+            const Request request{regions, baseline, given ? &*given : nullptr};
+            return records_of(without_gil([&] { return self.analyze(images[0], request); }),
+                              self.schema(), regions);
+          },
+          "image"_a, "order"_a = "bgr", "boxes"_a = py::none(), "regions"_a = false,
+          "baseline"_a = py::none())
+      .def(
+          "locate",
+          [](const Analyzer& self, py::handle image, std::string_view order,
+             const std::optional<Packed<float>>& boxes) {
+            const Images images = Images::one(image, order);
+            const auto given = boxes_of(boxes);
+            return records_of(without_gil([&] { return self.locate(images[0], given ? &*given : nullptr); }),
+                              self.schema());
           },
           "image"_a, "order"_a = "bgr", "boxes"_a = py::none())
+      .def(
+          "read",
+          [](const Analyzer& self, py::handle crops, std::string_view order) {
+            const Images images = Images::many(crops, order);
+            std::vector<Face> faces(images.size());
+            images.for_each(self.options().threads,
+                            [&](const ImageView& crop, std::size_t i) { faces[i] = self.read(crop); });
+            return records_of(faces, self.schema());
+          },
+          "crops"_a, "order"_a = "bgr")
       .def(
           "align",
           [](const Analyzer& self, py::handle image, const Packed<float>& landmarks,
@@ -164,49 +162,22 @@ void bind_analyzer(py::module_& module) {
             });
             return arrays_of(results, self.labels().size());
           },
-          "crops"_a, "order"_a = "bgr")
-      .def(
-          "regions",
-          [](const Analyzer& self, py::handle image, const Packed<float>& landmarks,
-             std::string_view order) {
-            const Images images = Images::one(image, order);
-            const std::vector<Landmarks> faces = landmarks_of(landmarks);
-            return arrays_of(without_gil([&] { return self.regions(images[0], faces); }),
-                             self.labels().size());
-          },
-          "image"_a, "landmarks"_a, "order"_a = "bgr");
+          "crops"_a, "order"_a = "bgr");
 }
 
 }  // namespace
 
 void bind_analysis(py::module_& module) {
   bind_loaded<Model>(module, "Model")
+      .def_property_readonly("schema", [](const Model& self) { return NamedSchema(self.schema()); })
       .def_property_readonly("labels",
                              [](const Model& self) { return py::tuple(py::cast(self.labels())); })
       .def_property_readonly("uses_colour", &Model::uses_colour)
-      .def_property_readonly("embedding_size", &Model::embedding_size);
+      .def_property_readonly("embedding_size", &Model::embedding_size)
+      .def("meshes", meshes_of, "records"_a);
   bind_loaded<Detector>(module, "Detector");
   bind_analyzer(module);
-
-  const TrackerOptions defaults;
-  py::class_<LockedTracker>(module, "Tracker")
-      .def(py::init([](const Analyzer& analyzer, double smoothing, double max_gap, int max_faces) {
-             return new LockedTracker{
-                 Tracker(analyzer, {smoothing, max_gap, max_faces}), analyzer.labels().size(), {}};
-           }),
-           "analyzer"_a, "smoothing"_a = defaults.smoothing, "max_gap"_a = defaults.max_gap,
-           "max_faces"_a = defaults.max_faces)
-      .def(
-          "update",
-          [](LockedTracker& self, py::handle frame, double seconds, std::string_view order) {
-            const Images images = Images::one(frame, order);
-            return records_of(without_gil([&] {
-                                const std::lock_guard<std::mutex> lock(self.busy);
-                                return self.tracker.update(images[0], seconds);
-                              }),
-                              self.labels);
-          },
-          "frame"_a, "seconds"_a, "order"_a = "bgr");
+  module.def("resample_crops", resample_crops, "crops"_a, "order"_a = "bgr", "threads"_a = 1);
 }
 
 }  // namespace fercore::python

@@ -1,6 +1,5 @@
-// The module itself: model files, the instruction set, and the C API for Cython.
-#include "arrays.hpp"
-#include "fercore/fercore.h"
+// The module itself: model files and the instruction set.
+#include "records.hpp"
 
 namespace fercore::python {
 namespace {
@@ -10,7 +9,8 @@ constexpr const char* kDtypes[] = {"uint8", "int8", "int32", "float32"};
 
 py::dict unpack_model(const py::bytes& file) {
   py::dict tensors;
-  for (const Tensor& tensor : unpack_tensors(file)) {
+  const std::string_view bytes = file;
+  for (const Tensor& tensor : without_gil([&] { return unpack_tensors(bytes); })) {
     const Shape shape(tensor.shape.begin(), tensor.shape.end());
     tensors[py::str(tensor.name)] =
         tensor.type == TensorType::text
@@ -43,43 +43,8 @@ py::bytes pack_model(const py::dict& values) {
     alive.append(bytes);
     tensor.bytes = bytes;
   }
-  const std::vector<char> file = pack_tensors(tensors);
+  const std::vector<char> file = without_gil([&] { return pack_tensors(tensors); });
   return {file.data(), file.size()};
-}
-
-// Cython finds the functions of __init__.pxd here, by name and by its own spelling of their types.
-py::dict cython_functions() {
-  py::dict table;
-#define FERCORE_SHARE(function, type) \
-  table[#function] = py::capsule(reinterpret_cast<void*>(&function), type)
-  FERCORE_SHARE(fercore_version, "char const *(void)");
-  FERCORE_SHARE(fercore_last_error, "char const *(void)");
-  FERCORE_SHARE(fercore_model_load, "fercore_status (char const *, fercore_model **)");
-  FERCORE_SHARE(fercore_model_from_memory,
-                "fercore_status (void const *, size_t, fercore_model **)");
-  FERCORE_SHARE(fercore_model_free, "void (fercore_model *)");
-  FERCORE_SHARE(fercore_detector_load, "fercore_status (char const *, fercore_detector **)");
-  FERCORE_SHARE(fercore_detector_from_memory,
-                "fercore_status (void const *, size_t, fercore_detector **)");
-  FERCORE_SHARE(fercore_detector_free, "void (fercore_detector *)");
-  FERCORE_SHARE(fercore_analyzer_new,
-                "fercore_status (fercore_model const *, fercore_detector const *, int, int, "
-                "fercore_analyzer **)");
-  FERCORE_SHARE(fercore_analyzer_free, "void (fercore_analyzer *)");
-  FERCORE_SHARE(fercore_label_count, "int (fercore_analyzer const *)");
-  FERCORE_SHARE(fercore_label, "char const *(fercore_analyzer const *, int)");
-  FERCORE_SHARE(fercore_analyze,
-                "fercore_status (fercore_analyzer const *, fercore_image const *, fercore_face *, "
-                "size_t, size_t *)");
-  FERCORE_SHARE(fercore_classify,
-                "fercore_status (fercore_analyzer const *, fercore_image const *, float *)");
-  FERCORE_SHARE(fercore_tracker_new,
-                "fercore_status (fercore_analyzer const *, double, fercore_tracker **)");
-  FERCORE_SHARE(fercore_tracker_free, "void (fercore_tracker *)");
-  FERCORE_SHARE(fercore_track,
-                "fercore_status (fercore_tracker *, fercore_image const *, double, fercore_face *, "
-                "size_t, size_t *)");
-  return table;
 }
 
 }  // namespace
@@ -93,7 +58,9 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_IMAGE_SIDE") = kMaxImageSide;
   module.attr("MAX_LABELS") = kMaxLabels;
   module.attr("ALIGNED_SIDE") = kAlignedSide;
-  module.attr("__pyx_capi__") = cython_functions();
+  py::array_t<float> aligned(Shape{5, 2}, &kAlignedLandmarks[0].x);
+  aligned.attr("setflags")("write"_a = false);
+  module.attr("ALIGNED_LANDMARKS") = aligned;
   module.def("instruction_set", instruction_set);
   module.def("instruction_sets", instruction_sets);
   module.def("use_instruction_set", use_instruction_set, "name"_a);
@@ -102,7 +69,10 @@ PYBIND11_MODULE(_core, module) {
   module.def("builtin_model_file", [] { return py::bytes(builtin_model_file()); });
   module.def("builtin_detector_file", [] { return py::bytes(builtin_detector_file()); });
   bind_images(module);
+  bind_records(module);
   bind_analysis(module);
+  bind_tracking(module);
+  share_with_cython(module);
   bind_methods(module);
   bind_mlp(module);
   bind_training(module);
