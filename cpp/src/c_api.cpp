@@ -87,7 +87,12 @@ To converted(const From& from) {
 
 fercore_analyzer_options defaults_of(const fercore_analyzer_options*) {
   const AnalyzerOptions usual;
-  return {0, usual.min_face, usual.threads, usual.threshold, usual.sensitivity, usual.rotate,
+  return {0,
+          usual.min_face,
+          usual.threads,
+          usual.threshold,
+          usual.sensitivity,
+          usual.rotate,
           usual.bit_depth};
 }
 
@@ -168,13 +173,15 @@ void fercore_tracker_defaults(fercore_tracker_options* options, size_t size) {
   write_defaults(options, size);
 }
 
-fercore_status fercore_analyzer_new_with(const fercore_model* model, const fercore_detector* detector,
-    const fercore_analyzer_options* options, fercore_analyzer** analyzer) {
+fercore_status fercore_analyzer_new_with(const fercore_model* model,
+                                         const fercore_detector* detector,
+                                         const fercore_analyzer_options* options,
+                                         fercore_analyzer** analyzer) {
   return create(analyzer, [&] {
     const fercore_analyzer_options all = completed(options);
-    return Analyzer(model ? model->value : Model::builtin(),
-                    detector ? detector->value : Detector::builtin(),
-                    {all.min_face, all.threads, all.threshold, all.sensitivity, all.rotate, all.bit_depth});
+    return Analyzer(
+        model ? model->value : Model::builtin(), detector ? detector->value : Detector::builtin(),
+        {all.min_face, all.threads, all.threshold, all.sensitivity, all.rotate, all.bit_depth});
   });
 }
 
@@ -207,7 +214,8 @@ fercore_status fercore_analyze(const fercore_analyzer* analyzer, const fercore_i
 }
 
 fercore_status fercore_analyze_with(const fercore_analyzer* analyzer, const fercore_image* image,
-    const fercore_request* request, fercore_face* faces, size_t capacity, size_t* count) {
+                                    const fercore_request* request, fercore_face* faces,
+                                    size_t capacity, size_t* count) {
   return report(faces, capacity, count, [&] {
     const fercore_request all = completed(request);
     std::vector<Box> boxes;
@@ -215,14 +223,16 @@ fercore_status fercore_analyze_with(const fercore_analyzer* analyzer, const ferc
       const float* box = given(all.boxes) + 4 * i;
       boxes.push_back({box[0], box[1], box[2], box[3]});
     }
-    return given(analyzer)->value.analyze(view_of(image),
-        Request{all.regions != 0, all.baseline ? &all.baseline->value : nullptr, all.boxes ? &boxes : nullptr});
+    return given(analyzer)->value.analyze(
+        view_of(image), Request{all.regions != 0, all.baseline ? &all.baseline->value : nullptr,
+                                all.boxes ? &boxes : nullptr});
   });
 }
 
 size_t fercore_left_out(void) { return left_out; }
 
-fercore_status fercore_mesh(const fercore_analyzer* analyzer, const fercore_face* face, float* points) {
+fercore_status fercore_mesh(const fercore_analyzer* analyzer, const fercore_face* face,
+                            float* points) {
   return guarded([&] {
     const Mesh mesh = given(analyzer)->value.mesh(converted<Face>(*given(face)));
     std::memcpy(given(points), mesh.data(), sizeof mesh);
@@ -237,12 +247,15 @@ fercore_status fercore_classify(const fercore_analyzer* analyzer, const fercore_
   });
 }
 
-fercore_status fercore_read(const fercore_analyzer* analyzer, const fercore_image* crop, fercore_face* face) {
-  return guarded([&] { *given(face) = converted<fercore_face>(given(analyzer)->value.read(view_of(crop))); });
+fercore_status fercore_read(const fercore_analyzer* analyzer, const fercore_image* crop,
+                            fercore_face* face) {
+  return guarded(
+      [&] { *given(face) = converted<fercore_face>(given(analyzer)->value.read(view_of(crop))); });
 }
 
 fercore_status fercore_tracker_new_with(const fercore_analyzer* analyzer,
-    const fercore_tracker_options* options, fercore_tracker** tracker) {
+                                        const fercore_tracker_options* options,
+                                        fercore_tracker** tracker) {
   return create(tracker, [&] {
     const fercore_tracker_options all = completed(options);
     return Tracker(given(analyzer)->value,
@@ -309,7 +322,8 @@ fercore_status fercore_baseline_apply(const fercore_baseline* baseline, fercore_
 
 void fercore_baseline_free(fercore_baseline* baseline) { delete baseline; }
 
-fercore_status fercore_tracker_set_baseline(fercore_tracker* tracker, int64_t track_id, const fercore_baseline* baseline) {
+fercore_status fercore_tracker_set_baseline(fercore_tracker* tracker, int64_t track_id,
+                                            const fercore_baseline* baseline) {
   return guarded([&] {
     const auto copy = baseline ? std::optional(baseline->value) : std::nullopt;
     if (track_id == -1)
@@ -319,7 +333,8 @@ fercore_status fercore_tracker_set_baseline(fercore_tracker* tracker, int64_t tr
   });
 }
 
-fercore_status fercore_tracker_baseline(const fercore_tracker* tracker, int64_t track_id, fercore_baseline* baseline) {
+fercore_status fercore_tracker_baseline(const fercore_tracker* tracker, int64_t track_id,
+                                        fercore_baseline* baseline) {
   return guarded([&] {
     const std::optional<Baseline> found = given(tracker)->value.baseline(track_id);
     require(found.has_value(), "the track has no baseline");

@@ -4,8 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fercore import ModelError, __version__
-from ferpy.analyzer import Analyzer, Tracker, analyze
-from ferpy.results import Face, Faces, Frame, Regions
+from ferpy.analyzer import Analyzer, analyze
+from ferpy.baseline import Baseline
+from ferpy.events import Event
+from ferpy.face import Face, Pose, Regions
+from ferpy.results import Faces, Frame
+from ferpy.tracker import Tracker
 
 if TYPE_CHECKING:
     from ferpy.collection.api import analyze_files as analyze_files
@@ -45,10 +49,13 @@ _LAZY_MODULES = {
 
 __all__ = [
     "Analyzer",
+    "Baseline",
+    "Event",
     "Face",
     "Faces",
     "Frame",
     "ModelError",
+    "Pose",
     "Regions",
     "Tracker",
     "__version__",

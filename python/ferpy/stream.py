@@ -10,12 +10,11 @@ from numbers import Integral
 from typing import TYPE_CHECKING, TypeVar
 
 from ferpy.results import Frame
-from ferpy.rows import RowFormat
+from ferpy.tracker import Tracker
 
 if TYPE_CHECKING:
     import pandas
 
-    from ferpy.analyzer import Analyzer
     from ferpy.camera import Camera, CameraPicture
     from ferpy.video import VideoFile, VideoPicture
 
@@ -30,28 +29,25 @@ class Stream(Iterator[Frame]):
 
     def __init__(
         self,
-        analyzer: Analyzer,
+        tracker: Tracker,
         source: str | os.PathLike[str] | int,
         every: float | None = None,
-        smoothing: float = 0.2,
-        regions: bool = False,
+        *,
+        threads: int = 1,
         warn: bool = True,
     ) -> None:
         check_every(every)
-        tracker = analyzer.tracker(smoothing)
-        opened = _open(source, analyzer.threads)
+        opened = _open(source, threads)
         self._source, self.name, self.rate = opened, opened.name, opened.rate
-        self._layout = RowFormat(analyzer.labels, regions)
+        self._layout = tracker.layout
 
         def frames() -> Generator[Frame, None, None]:
             pictures: Iterable[VideoPicture | CameraPicture] = opened
             try:
                 for picture in _middles(pictures, every) if every else pictures:
-                    pixels = picture.bgr() if analyzer.uses_colour else picture.luma()
+                    pixels = picture.bgr() if tracker.uses_colour else picture.luma()
                     faces = tracker.update(pixels, picture.time)
-                    if regions:
-                        faces = analyzer.add_regions(faces, pixels)
-                    yield Frame(picture.index, picture.time, faces, picture.bgr)
+                    yield Frame(picture.index, picture.time, faces, picture.bgr, tracker.events)
             finally:
                 opened.close()
             if warn and opened.damage:

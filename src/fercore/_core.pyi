@@ -1,7 +1,8 @@
 """An image is a uint8 or uint16 array of (h, w) or (h, w, 1, 3 or 4), in any memory layout; colour
 is BGR unless `order` says "rgb" or names a camera format. A batch is a list of images, or an array
 with one more axis in front. `gray` is uint8 (h, w), or a batch (n, h, w) for n results. `threads`
-share a batch, and never change a result. All work runs without the GIL.
+share a batch, and never change a result. Work on pixels, networks and model files runs without
+the GIL.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,15 +13,20 @@ from numpy.typing import ArrayLike
 
 _Batch: TypeAlias = np.ndarray | Iterable[np.ndarray]
 _Layers: TypeAlias = tuple[list[np.ndarray], list[np.ndarray]]
+# kind, track_id, time, expression, onset, peak, confidence
+_Event: TypeAlias = tuple[str, int, float, str | None, float, float | None, float | None]
 _RegionArrays: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 __version__: str
 __pyx_capi__: dict[str, object]
+ALIGNED_LANDMARKS: np.ndarray  # (5, 2): where an aligned crop has them, from 0 to 1 across it
 ALIGNED_SIDE: int
+HEAD_FIELDS: tuple[str, ...]  # the fields of a record that a head of the same name fills
 MAX_IMAGE_PIXELS: int
 MAX_IMAGE_SIDE: int
 MAX_LABELS: int
 MAX_MODEL_BYTES: int
+MESH_POINTS: int
 MODEL_FORMAT_VERSION: int
 
 def instruction_set() -> str:
@@ -46,6 +52,41 @@ def pack_model(tensors: Mapping[str, str | ArrayLike]) -> bytes:
 
 def unpack_model(file: bytes) -> dict[str, Any]: ...
 
+class Schema:
+    """What a model's numbers are called. `columns` names those of fields such as action_units."""
+    def __init__(
+        self,
+        labels: Sequence[str],
+        columns: Mapping[str, Sequence[str]] = ...,
+        fingerprint: int = 0,
+    ) -> None: ...
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+    @property
+    def unit_names(self) -> tuple[str, ...]: ...
+    @property
+    def blendshape_names(self) -> tuple[str, ...]: ...
+    @property
+    def columns(self) -> dict[str, tuple[str, ...]]: ...
+    @property
+    def fingerprint(self) -> int:
+        """The model file's checksum."""
+    def dtype(self, regions: bool = False) -> np.dtype[np.void]:
+        """The type of a face's record. Its fields are those of fercore/face.hpp."""
+    def conclude(self, records: np.ndarray) -> np.ndarray:
+        """A copy in which expression and valence follow from the scores."""
+
+class Baseline:
+    def __init__(self, file: bytes) -> None: ...
+    @staticmethod
+    def of(schema: Schema, records: np.ndarray) -> Baseline:
+        """From the records of one person at rest."""
+    @property
+    def faces(self) -> int: ...
+    def file(self) -> bytes: ...
+    def apply(self, schema: Schema, records: np.ndarray) -> np.ndarray:
+        """A copy, read against this baseline."""
+
 class Model:
     def __init__(self, file: bytes) -> None: ...
     @staticmethod
@@ -56,6 +97,10 @@ class Model:
     def uses_colour(self) -> bool: ...
     @property
     def embedding_size(self) -> int: ...
+    @property
+    def schema(self) -> Schema: ...
+    def meshes(self, records: np.ndarray) -> np.ndarray:
+        """(n, 478, 3) in pixels."""
 
 class Detector:
     def __init__(self, file: bytes) -> None: ...
@@ -69,14 +114,28 @@ class Analyzer:
         detector: Detector | None = None,
         min_face: int = 32,
         threads: int = 1,
+        threshold: float | None = None,
+        sensitivity: float = 1,
+        rotate: int | str = 0,
+        bit_depth: int | None = None,
     ) -> None: ...
     @property
     def model(self) -> Model: ...
     def analyze(
+        self,
+        image: np.ndarray,
+        order: str = "bgr",
+        boxes: ArrayLike | None = None,
+        regions: bool = False,
+        baseline: Baseline | None = None,
+    ) -> np.ndarray:
+        """A record for each face, of the type `model.schema.dtype(regions)`."""
+    def locate(
         self, image: np.ndarray, order: str = "bgr", boxes: ArrayLike | None = None
     ) -> np.ndarray:
-        """A record for each face: track_id, box (4), landmarks (5, 2), detection_score,
-        eyes_visibility, mouth_visibility, scores and raw_scores (labels)."""
+        """The same records without scores."""
+    def read(self, crops: _Batch, order: str = "bgr") -> np.ndarray:
+        """A record for each crop."""
     def align(self, image: np.ndarray, landmarks: ArrayLike, order: str = "bgr") -> np.ndarray:
         """(n, 128, 128, 3) BGR crops for (n, 5, 2) landmarks."""
     def crop_to_image(self, landmarks: ArrayLike) -> np.ndarray:
@@ -87,15 +146,39 @@ class Analyzer:
         """(n, model.embedding_size)."""
     def classify_regions(self, crops: _Batch, order: str = "bgr") -> _RegionArrays:
         """(n, 3, labels) scores of eyes, mouth and whole; (n, 2) visibilities; (n,) votes."""
-    def regions(
-        self, image: np.ndarray, landmarks: ArrayLike, order: str = "bgr"
-    ) -> _RegionArrays: ...
+
+def resample_crops(crops: _Batch, order: str = "bgr", threads: int = 1) -> np.ndarray:
+    """(n, 128, 128, 3) BGR: what a user's model makes of whole crops before it takes features."""
 
 class Tracker:
     def __init__(
-        self, analyzer: Analyzer, smoothing: float = 0.2, max_gap: float = 1.0, max_faces: int = 256
+        self,
+        analyzer: Analyzer,
+        smoothing: float = 0.2,
+        max_gap: float = 1.0,
+        max_faces: int = 256,
+        min_duration: float = 0.25,
+        regions: bool = False,
     ) -> None: ...
-    def update(self, frame: np.ndarray, seconds: float, order: str = "bgr") -> np.ndarray: ...
+    def update(
+        self, frame: np.ndarray, seconds: float, order: str = "bgr", bit_depth: int = 0
+    ) -> np.ndarray: ...
+    @property
+    def events(self) -> list[_Event]: ...
+    @property
+    def left_out(self) -> int: ...
+    def finish(self) -> list[_Event]: ...
+    def set_baseline(self, track_id: int | None, baseline: Baseline | None) -> None:
+        """Without an id, for every track that has none of its own."""
+    def baseline(self, track_id: int) -> Baseline | None: ...
+
+class ExpressionEvents:
+    def __init__(
+        self, labels: Sequence[str], min_duration: float = 0.25, track_id: int = 1
+    ) -> None: ...
+    def update(self, times: ArrayLike, scores: ArrayLike) -> list[_Event]:
+        """The started and ended events that the next (n,) times and (n, labels) scores confirm."""
+    def finish(self) -> list[_Event]: ...
 
 def threshold(gray: np.ndarray, level: int, threads: int = 1) -> np.ndarray:
     """255 where gray > level, else 0."""

@@ -112,7 +112,7 @@ struct Output {
   template <class Field>
   static constexpr Output of(const char* name, std::size_t offset, Source source,
                              Smoothing smoothing, float noise) {
-    return {name, offset, sizeof(Field), type_of(static_cast<Field*>(nullptr)),
+    return {name,   offset,    sizeof(Field), type_of(static_cast<Field*>(nullptr)),
             source, smoothing, noise};
   }
 

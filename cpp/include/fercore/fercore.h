@@ -144,7 +144,10 @@ FERCORE_API void fercore_tracker_defaults(fercore_tracker_options* options, size
 
 /* NULL means the built-in model or detector, or the default options. The short form takes 0 for
  * the default min_face (32) or threads (1). */
-FERCORE_API fercore_status fercore_analyzer_new_with(const fercore_model* model, const fercore_detector* detector, const fercore_analyzer_options* options, fercore_analyzer** analyzer);
+FERCORE_API fercore_status fercore_analyzer_new_with(const fercore_model* model,
+                                                     const fercore_detector* detector,
+                                                     const fercore_analyzer_options* options,
+                                                     fercore_analyzer** analyzer);
 FERCORE_API fercore_status fercore_analyzer_new(const fercore_model* model,
                                                 const fercore_detector* detector, int min_face,
                                                 int threads, fercore_analyzer** analyzer);
@@ -156,29 +159,37 @@ FERCORE_API int fercore_label_count(const fercore_analyzer* analyzer);
 FERCORE_API const char* fercore_label(const fercore_analyzer* analyzer, int index);
 
 /* Likewise for the numbers of the field "action_units" or "blendshapes". */
-FERCORE_API const char* fercore_name(const fercore_analyzer* analyzer, const char* field, int index);
+FERCORE_API const char* fercore_name(const fercore_analyzer* analyzer, const char* field,
+                                     int index);
 
 /* Writes the largest faces, at most `capacity`, and sets `count` to how many it wrote. */
 FERCORE_API fercore_status fercore_analyze(const fercore_analyzer* analyzer,
                                            const fercore_image* image, fercore_face* faces,
                                            size_t capacity, size_t* count);
-FERCORE_API fercore_status fercore_analyze_with(const fercore_analyzer* analyzer, const fercore_image* image, const fercore_request* request, fercore_face* faces, size_t capacity, size_t* count);
+FERCORE_API fercore_status fercore_analyze_with(const fercore_analyzer* analyzer,
+                                                const fercore_image* image,
+                                                const fercore_request* request, fercore_face* faces,
+                                                size_t capacity, size_t* count);
 
 /* How many faces this thread's latest analysis or tracked frame found and did not write, because
  * they were past `capacity` or max_faces. */
 FERCORE_API size_t fercore_left_out(void);
 
 /* Writes x, y, z for each of FERCORE_MESH_POINTS points. */
-FERCORE_API fercore_status fercore_mesh(const fercore_analyzer* analyzer, const fercore_face* face, float* points);
+FERCORE_API fercore_status fercore_mesh(const fercore_analyzer* analyzer, const fercore_face* face,
+                                        float* points);
 
 /* For a face crop: fercore_label_count() scores, or every output. */
 FERCORE_API fercore_status fercore_classify(const fercore_analyzer* analyzer,
                                             const fercore_image* crop, float* scores);
-FERCORE_API fercore_status fercore_read(const fercore_analyzer* analyzer, const fercore_image* crop, fercore_face* face);
+FERCORE_API fercore_status fercore_read(const fercore_analyzer* analyzer, const fercore_image* crop,
+                                        fercore_face* face);
 
 /* NULL means the default options. The short form sets `smoothing` alone, the scores' time constant
  * in seconds: 0.2 is usual, and 0 is none. */
-FERCORE_API fercore_status fercore_tracker_new_with(const fercore_analyzer* analyzer, const fercore_tracker_options* options, fercore_tracker** tracker);
+FERCORE_API fercore_status fercore_tracker_new_with(const fercore_analyzer* analyzer,
+                                                    const fercore_tracker_options* options,
+                                                    fercore_tracker** tracker);
 FERCORE_API fercore_status fercore_tracker_new(const fercore_analyzer* analyzer, double smoothing,
                                                fercore_tracker** tracker);
 FERCORE_API void fercore_tracker_free(fercore_tracker* tracker);
@@ -197,19 +208,25 @@ FERCORE_API int fercore_next_event(fercore_tracker* tracker, fercore_event* even
 
 /* A new baseline holds no face: add some of one person at rest. Adding and applying allocate
  * nothing. */
-FERCORE_API fercore_status fercore_baseline_new(const fercore_analyzer* analyzer, fercore_baseline** baseline);
+FERCORE_API fercore_status fercore_baseline_new(const fercore_analyzer* analyzer,
+                                                fercore_baseline** baseline);
 FERCORE_API fercore_status fercore_baseline_load(const char* path, fercore_baseline** baseline);
-FERCORE_API fercore_status fercore_baseline_save(const fercore_baseline* baseline, const char* path);
-FERCORE_API fercore_status fercore_baseline_add(fercore_baseline* baseline, const fercore_face* face);
-FERCORE_API fercore_status fercore_baseline_apply(const fercore_baseline* baseline, fercore_face* face);
+FERCORE_API fercore_status fercore_baseline_save(const fercore_baseline* baseline,
+                                                 const char* path);
+FERCORE_API fercore_status fercore_baseline_add(fercore_baseline* baseline,
+                                                const fercore_face* face);
+FERCORE_API fercore_status fercore_baseline_apply(const fercore_baseline* baseline,
+                                                  fercore_face* face);
 FERCORE_API void fercore_baseline_free(fercore_baseline* baseline);
 
 /* Copies a baseline to a track, or with the id -1 to all that have none of their own. NULL takes
  * it away. */
-FERCORE_API fercore_status fercore_tracker_set_baseline(fercore_tracker* tracker, int64_t track_id, const fercore_baseline* baseline);
+FERCORE_API fercore_status fercore_tracker_set_baseline(fercore_tracker* tracker, int64_t track_id,
+                                                        const fercore_baseline* baseline);
 
 /* Copies a track's baseline over `baseline`. Fails if it has none. */
-FERCORE_API fercore_status fercore_tracker_baseline(const fercore_tracker* tracker, int64_t track_id, fercore_baseline* baseline);
+FERCORE_API fercore_status fercore_tracker_baseline(const fercore_tracker* tracker,
+                                                    int64_t track_id, fercore_baseline* baseline);
 
 #ifdef __cplusplus
 }

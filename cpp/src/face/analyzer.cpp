@@ -126,8 +126,7 @@ std::vector<std::uint8_t> Analyzer::align(const ImageView& image,
   std::vector<std::uint8_t> crops(faces.size() * kCropBytes);
   ColourCropper cropper;
   for (std::size_t i = 0; i < faces.size(); ++i)
-    cropper.crop(source, checked_window(faces[i]), kAlignedSide,
-                 crops.data() + i * kCropBytes);
+    cropper.crop(source, checked_window(faces[i]), kAlignedSide, crops.data() + i * kCropBytes);
   return crops;
 }
 

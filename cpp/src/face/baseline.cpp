@@ -94,8 +94,8 @@ void Baseline::apply(Face& face) const {
   for (int unit = 0; unit < units_.count; ++unit) {
     float& value = face.action_units.values[unit];
     if (!std::isnan(value))
-      value =
-          std::clamp((value - units_[unit]) / std::max(1 - units_[unit], kLeastUnitRange), 0.f, 1.f);
+      value = std::clamp((value - units_[unit]) / std::max(1 - units_[unit], kLeastUnitRange), 0.f,
+                         1.f);
   }
 }
 

@@ -75,7 +75,7 @@ void FaceNetwork::load_embedding(const Fields& fields) {
       fields.floats("embedding.scale", network_.hidden_size(embedding_depth_, side_), 0, 1e6f);
 }
 
-const u8* FaceNetwork::input_of(Region region, Scratch& scratch) const {
+const u8* FaceNetwork::input_of(FaceRegion region, Scratch& scratch) const {
   const int area = side_ * side_, half = side_ / 2;
   const int first = region == kMouth ? half : 0, end = region == kEyes ? half : side_;
   u8* input = scratch.input.take(area);
@@ -145,7 +145,7 @@ Verdict FaceNetwork::describe(const Network::Outputs& outputs, const Window& win
   return verdict;
 }
 
-Scores FaceNetwork::calibrated(Region region, const float* logits, const float* faint,
+Scores FaceNetwork::calibrated(FaceRegion region, const float* logits, const float* faint,
                                float sensitivity) const {
   Scores scores;
   scores.count = expression_.size;
@@ -158,7 +158,7 @@ Scores FaceNetwork::calibrated(Region region, const float* logits, const float* 
   return scores;
 }
 
-Scores FaceNetwork::score_half(Region region, Scratch& scratch) const {
+Scores FaceNetwork::score_half(FaceRegion region, Scratch& scratch) const {
   const u8* input = input_of(region, scratch);
   if (region != kEyes || !eyes_)
     return calibrated(region,

@@ -53,9 +53,9 @@ class FaceNetwork {
 
  private:
   void load_embedding(const Fields& fields);
-  const u8* input_of(Region region, Scratch& scratch) const;
-  Scores score_half(Region region, Scratch& scratch) const;
-  Scores calibrated(Region region, const float* logits, const float* faint = nullptr,
+  const u8* input_of(FaceRegion region, Scratch& scratch) const;
+  Scores score_half(FaceRegion region, Scratch& scratch) const;
+  Scores calibrated(FaceRegion region, const float* logits, const float* faint = nullptr,
                     float sensitivity = 0) const;
   float clarity(const Window& window, Scratch& scratch) const;
 

@@ -120,8 +120,9 @@ void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
   const Network::Outputs cells =
       proposer_.run(width, height, band.rows, scratch.network, [&](int y, u8* row) {
         if (band.level < 0)
-          kernels.sample(image.level(0), {float(left) / 2 - 0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0},
-                         width, 1, row);
+          kernels.sample(image.level(0),
+                         {float(left) / 2 - 0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0}, width, 1,
+                         row);
         kernels.tone_curve(band.level < 0 ? row : row_of(image.level(band.level), y) + left, width,
                            row);
       });
@@ -132,7 +133,9 @@ void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
   for (int row = 0; row < band.rows.size(); ++row)
     for (int column = 0; column < cells.width; ++column) {
       const float* cell = cells.at(column, row);
-      if (cell[0] < proposal_logit_ - std::max(leeway, 0.f) || !is_peak(cells, column, row, band.rows.size())) continue;
+      if (cell[0] < proposal_logit_ - std::max(leeway, 0.f) ||
+          !is_peak(cells, column, row, band.rows.size()))
+        continue;
       const Point centre{position(band.columns.first + column, cell[1]),
                          position(band.rows.first + row, cell[2])};
       proposals.push_back(
@@ -162,8 +165,8 @@ Detection FaceFinder::refine(const Pyramid& image, const Placement& guess, Scrat
   return face;
 }
 
-Detection FaceFinder::confirm(const Pyramid& image, const Placement& guess, bool known, float leeway,
-                              Scratch& scratch) const {
+Detection FaceFinder::confirm(const Pyramid& image, const Placement& guess, bool known,
+                              float leeway, Scratch& scratch) const {
   const float least = face_logit_ - leeway;
   Detection face = refine(image, guess, scratch);
   const bool settled = known && face.logit > least && hardly_moved(guess, face.place);

@@ -51,12 +51,13 @@ class FaceFinder {
   int cell_rows(const Pyramid& image, int level) const;
   int cell_columns(const Pyramid& image, int level) const;
 
-  void propose(const Pyramid& image, Band band, Scratch& scratch,
-               std::vector<Proposal>& proposals, float leeway = 0) const;
+  void propose(const Pyramid& image, Band band, Scratch& scratch, std::vector<Proposal>& proposals,
+               float leeway = 0) const;
 
   // The face at about `guess`, marked as dropped if there is none. One that is `known` from the
   // last frame needs less evidence, and no second look if it has hardly moved.
-  Detection confirm(const Pyramid& image, const Placement& guess, bool known, float leeway, Scratch& scratch) const;
+  Detection confirm(const Pyramid& image, const Placement& guess, bool known, float leeway,
+                    Scratch& scratch) const;
 
  private:
   Detection refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const;

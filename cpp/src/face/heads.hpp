@@ -9,7 +9,7 @@
 
 namespace fercore {
 
-enum Region { kEyes, kMouth, kWhole };
+enum FaceRegion { kEyes, kMouth, kWhole };
 
 struct Head {
   enum class Activation { softmax, logistic, linear, unit };
@@ -18,7 +18,7 @@ struct Head {
   int first = 0, size = 0;
   Activation activation = Activation::linear;
   const Output* field = nullptr;      // the field of Face that it fills, if any
-  std::vector<std::int32_t> regions;  // the Region that shows each number; empty if none does
+  std::vector<std::int32_t> regions;  // the FaceRegion that shows each number; empty if none does
 
   explicit operator bool() const { return size > 0; }
 

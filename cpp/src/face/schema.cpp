@@ -8,7 +8,9 @@
 namespace fercore {
 namespace {
 
-char lower_case(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
+char lower_case(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
 
 int index_of(const Schema::Names& labels, std::initializer_list<std::string_view> spellings) {
   for (std::string_view spelling : spellings)

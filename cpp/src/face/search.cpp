@@ -72,7 +72,7 @@ Box moved(const Box& box, const Move& move) {
 void Search::start(const FaceFinder& finder, const FaceModel& model, const AnalyzerOptions& options,
                    const ImageView& image, int quarter_turns) {
   pyramid_.build(turner_.turn(image, quarter_turns, model.uses_colour()), options.threads,
- finder.first_level(options.min_face));
+                 finder.first_level(options.min_face));
   finder_ = &finder, model_ = &model, options_ = options;
   leeway_ = finder.leeway(options.threshold);
   given_ = image, quarter_turns_ = quarter_turns;
@@ -200,7 +200,8 @@ void Search::scan() {
 }
 
 bool Search::larger(const Sighting& a, const Sighting& b) const {
-  const float area_a = area(clipped(a.box(), upright())), area_b = area(clipped(b.box(), upright()));
+  const float area_a = area(clipped(a.box(), upright())),
+              area_b = area(clipped(b.box(), upright()));
   return area_a != area_b ? area_a > area_b : position(a) < position(b);
 }
 

@@ -85,7 +85,7 @@ void UserClassifier::network_features(const ImageView& crop, Scratch& scratch, f
 }
 
 void UserClassifier::score(const Pyramid& image, const Window& window, Scratch& scratch,
-                         Face& face) const {
+                           Face& face) const {
   // The very crop that Analyzer::align gave for training.
   u8* pixels = scratch.aligned.take(3 * side_ * side_);
   scratch.colour.crop(image.source(), window, side_, pixels);

@@ -7,7 +7,8 @@ namespace fercore {
 namespace {
 
 constexpr int kCoarser = 2;  // pyramid levels; averaging that many pixels also quiets noise
-// The gray levels by which noise may change a pixel: this many times its mean change, within limits.
+// The gray levels by which noise may change a pixel: this many times its mean change, within
+// limits.
 constexpr int kTimesMeanChange = 6, kLeastNoise = 2, kMostNoise = 8;
 constexpr int kReach = 3;  // in cells, from a face's centre past its edge
 constexpr Range kNothing{kMaxImageSide, 0};
@@ -23,7 +24,8 @@ int noise_of(const Plane& now, const u8* seen) {
   for (int y = 0; y < now.height; y += kRowStep, pixels += now.width) {
     const u8 *after = row_of(now, y), *before = seen + std::size_t(y) * now.width;
     int sum = 0;
-    for (int x = 0; x < now.width; ++x) sum += std::min(difference(before[x], after[x]), kMostCounted);
+    for (int x = 0; x < now.width; ++x)
+      sum += std::min(difference(before[x], after[x]), kMostCounted);
     total += sum;
   }
   return std::clamp(int(kTimesMeanChange * total / pixels), kLeastNoise, kMostNoise);

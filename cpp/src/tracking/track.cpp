@@ -171,7 +171,8 @@ void Track::report(double seconds, bool seen, std::vector<Event>& events) {
     if (appeared_) events.push_back(event(EventKind::appeared, first_seen_));
   }
   // Raw scores, since smoothed ones would put every change late.
-  const auto [ended, started] = expressions_.update(seconds, seen ? smoothed_.raw_scores : Scores());
+  const auto [ended, started] =
+      expressions_.update(seconds, seen ? smoothed_.raw_scores : Scores());
   if (ended) events.push_back(*ended);
   if (started) events.push_back(*started);
 }

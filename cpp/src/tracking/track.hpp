@@ -62,7 +62,7 @@ class Track {
   double scored_at_ = 0;  // when smoothed_.scores were last read
   ExpressionEvents expressions_;
   double min_duration_, first_seen_, last_seen_, refined_at_;
-  int sightings_ = 0;  // counted up to 2
+  int sightings_ = 0;                  // counted up to 2
   std::optional<double> shown_since_;  // without a break, until it has appeared
   bool seen_ = true, rescaled_ = false, appeared_ = false, ended_ = false;
 };

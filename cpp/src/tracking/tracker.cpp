@@ -97,7 +97,8 @@ class Tracker::State {
   bool follow_tracks(double seconds) {
     bool all_followed = true;
     for (const Track& track : tracks.all()) {
-      if (!track.seen() && seconds - track.last_seen() > kSweepSeconds) continue;  // the sweep's job
+      if (!track.seen() && seconds - track.last_seen() > kSweepSeconds)
+        continue;  // the sweep's job
       const Sighting found = track.follow(search_, seconds);
       if (!found.dropped) search_.sightings().push_back(found);
       all_followed &= !(found.dropped && track.seen());

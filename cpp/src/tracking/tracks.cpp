@@ -53,8 +53,7 @@ void Tracks::forget_ended() {
 
 void Tracks::end_lost(double seconds) {
   for (Track& track : tracks_)
-    if (!track.seen() && seconds - track.last_seen() > options_.max_gap)
-      track.end(events);
+    if (!track.seen() && seconds - track.last_seen() > options_.max_gap) track.end(events);
   forget_ended();
   const auto staler = [](const Track& a, const Track& b) {
     return std::pair(a.ended(), a.last_seen()) < std::pair(b.ended(), b.last_seen());
@@ -108,8 +107,9 @@ void Tracks::advance(Search& search, double seconds, std::vector<Face>& faces) {
     offers_.push_back(best_offer(candidate(face), face, seconds));
   }
   while (!offers_.empty()) {
-    const auto offer = std::min_element(offers_.begin(), offers_.end(),
-                                        [](const Offer& a, const Offer& b) { return a.cost < b.cost; });
+    const auto offer =
+        std::min_element(offers_.begin(), offers_.end(),
+                         [](const Offer& a, const Offer& b) { return a.cost < b.cost; });
     const std::size_t face = offer->face;
     const bool is_new = offer->cost == kNoMatch;
     if (!is_new && taken_[offer->track]) {

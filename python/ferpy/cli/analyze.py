@@ -20,7 +20,6 @@ from ferpy.collection.job import Job, Task
 from ferpy.collection.output import FileOutput, Finished, StreamOutput
 from ferpy.collection.tracks import Tracks
 from ferpy.files import check_outputs, is_stream, one_line, replacing
-from ferpy.rows import ERROR, FRAME
 
 
 def analyze(
@@ -172,9 +171,9 @@ def _run(
                     for row in rows:
                         destination.write(row)
                         tracks.add(row)
-                        error = row[ERROR]
-                        if row[FRAME] and row[FRAME] % 16 == 0:
-                            report(f"{task.name}, frame {row[FRAME]}", done, len(tasks))
+                        error = row[-1]
+                        if row[1] and row[1] % 16 == 0:
+                            report(f"{task.name}, frame {row[1]}", done, len(tasks))
                 except KeyboardInterrupt:
                     if not isinstance(task.source, int):  # it is how a camera's job ends
                         raise

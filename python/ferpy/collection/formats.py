@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from ferpy import rows as column
 from ferpy.files import one_line
 from ferpy.results import covered_parts
 from ferpy.rows import Row, RowFormat
@@ -58,7 +57,7 @@ def line_writer(
     if kind is Format.table:
         if header:
             out.write(_TABLE_LINE.format("face", "expression", "score", "box", "file"))
-        return lambda row: out.write(_table_line(row))
+        return lambda row: out.write(_table_line(layout, row))
     return lambda row: out.write(_json_object(layout, row) + "\n")
 
 
@@ -69,21 +68,22 @@ def _json_object(layout: RowFormat, row: Row) -> str:
 _TABLE_LINE = "{:>4}  {:<12} {:>5}  {:<22}  {}\n"
 
 
-def _table_line(row: Row) -> str:
-    place = row[column.FILE]
-    if row[column.FRAME] is not None:
-        place += f", frame {row[column.FRAME]} at {row[column.TIME]:.2f} s"
-    if not row[column.FACES]:
+def _table_line(layout: RowFormat, row: Row) -> str:
+    cell = dict(zip(layout.columns, row, strict=True))
+    place = cell["file"]
+    if cell["frame"] is not None:
+        place += f", frame {cell['frame']} at {cell['time']:.2f} s"
+    if not cell["faces"]:
         return _TABLE_LINE.format(
-            "-", "error" if row[column.ERROR] else "no face", "", "", one_line(place)
+            "-", "error" if cell["error"] else "no face", "", "", one_line(place)
         )
-    if covered := covered_parts(row[column.EYES_VISIBLE], row[column.MOUTH_VISIBLE]):
+    if covered := covered_parts(cell["eyes_visible"], cell["mouth_visible"]):
         place += f" ({covered})"
     return _TABLE_LINE.format(
-        row[column.FACE] if row[column.TRACK_ID] is None else f"#{row[column.TRACK_ID]}",
-        one_line(row[column.EXPRESSION]),
-        f"{row[column.CONFIDENCE]:.0%}",
-        "{:.0f}, {:.0f}, {:.0f}, {:.0f}".format(*row[column.X0 : column.X0 + 4]),
+        cell["face"] if cell["track_id"] is None else f"#{cell['track_id']}",
+        one_line(cell["expression"] or "-"),
+        f"{cell['confidence']:.0%}" if cell["expression"] else "",
+        "{:.0f}, {:.0f}, {:.0f}, {:.0f}".format(cell["x0"], cell["y0"], cell["x1"], cell["y1"]),
         one_line(place),
     )
 

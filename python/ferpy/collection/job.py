@@ -13,7 +13,7 @@ from ferpy.collection.inputs import is_video
 from ferpy.files import Output, as_text, describe
 from ferpy.images import read_image
 from ferpy.rows import Row, RowFormat
-from ferpy.stream import Stream, check_every
+from ferpy.stream import check_every
 
 
 class Task(NamedTuple):
@@ -41,11 +41,11 @@ class Job:
         show: bool = False,
     ) -> None:
         check_every(every)
-        if regions and not analyzer.core.model.embedding_size:
+        if regions and not analyzer.has_regions:
             raise ValueError("regions need the built-in network, not a model from `ferpy train`")
         self.analyzer, self.every, self.smoothing = analyzer, every, smoothing
         self.regions, self.show = regions, show
-        self.layout = RowFormat(analyzer.labels, regions)
+        self.layout = RowFormat(analyzer.schema, regions=regions)
         self.folder = ""  # that relative names start from, if not the current one
 
     def rows(self, task: Task) -> Iterator[Row]:
@@ -76,8 +76,8 @@ class Job:
 
     def _video_rows(self, task: Task, source: str | int) -> Iterator[Row]:
         with ExitStack() as stack:
-            stream = Stream(
-                self.analyzer, source, self.every, self.smoothing, self.regions, warn=False
+            stream = self.analyzer.stream(
+                source, self.every, self.smoothing, regions=self.regions, warn=False
             )
             frames: Any = stack.enter_context(stream)
             if task.annotate:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ferpy.files import replacing
-from ferpy.rows import FIRST_SCORE, TIME, TRACK_ID, Row, RowFormat
+from ferpy.rows import Row, RowFormat
 
 _MOST_PANELS = 12
 _MOST_POINTS = 2000
@@ -23,7 +23,8 @@ class Tracks:
 
     def __init__(self, layout: RowFormat, timeline: bool = False) -> None:
         self._labels = layout.labels
-        self._scores = slice(FIRST_SCORE, FIRST_SCORE + len(layout.labels))
+        self._index, first = layout.index, layout.index[layout.score_columns[0]]
+        self._scores = slice(first, first + len(layout.labels))
         self._columns = layout.columns[self._scores]
         self._totals: dict[int, list[Any]] = {}  # start, end, frames, summed scores
         self._series: dict[int, array[float]] | None = (
@@ -31,9 +32,9 @@ class Tracks:
         )
 
     def add(self, row: Row) -> None:
-        if (track := row[TRACK_ID]) is None:
+        if (track := row[self._index["track_id"]]) is None or row[self._scores][0] is None:
             return
-        time, scores = row[TIME], row[self._scores]
+        time, scores = row[self._index["time"]], row[self._scores]
         start, _, frames, sums = self._totals.get(track) or (time, time, 0, (0,) * len(scores))
         self._totals[track] = [start, time, frames + 1, list(map(add, sums, scores))]
         if self._series is not None:

@@ -59,7 +59,8 @@ Analyzer make_analyzer(std::optional<Model> model, std::optional<Detector> detec
   require(degrees ? *degrees >= 0 : std::get<std::string>(rotate) == "auto",
           "rotate must be 0, 90, 180, 270 or 'auto'");
   py::gil_scoped_release released;
-  return {model ? *model : Model::builtin(), detector ? *detector : Detector::builtin(),
+  return {model ? *model : Model::builtin(),
+          detector ? *detector : Detector::builtin(),
           {min_face, threads, threshold.value_or(0), sensitivity, degrees ? *degrees : kAutoRotate,
            bit_depth.value_or(0)}};
 }
@@ -77,7 +78,8 @@ void bind_analyzer(py::module_& module) {
   py::class_<Analyzer>(module, "Analyzer")
       .def(py::init(&make_analyzer), "model"_a = py::none(), "detector"_a = py::none(),
            "min_face"_a = usual.min_face, "threads"_a = usual.threads, "threshold"_a = py::none(),
-           "sensitivity"_a = usual.sensitivity, "rotate"_a = usual.rotate, "bit_depth"_a = py::none())
+           "sensitivity"_a = usual.sensitivity, "rotate"_a = usual.rotate,
+           "bit_depth"_a = py::none())
       .def_property_readonly("model", &Analyzer::model)
       .def(
           "analyze",
@@ -97,8 +99,9 @@ void bind_analyzer(py::module_& module) {
              const std::optional<Packed<float>>& boxes) {
             const Images images = Images::one(image, order);
             const auto given = boxes_of(boxes);
-            return records_of(without_gil([&] { return self.locate(images[0], given ? &*given : nullptr); }),
-                              self.schema());
+            return records_of(
+                without_gil([&] { return self.locate(images[0], given ? &*given : nullptr); }),
+                self.schema());
           },
           "image"_a, "order"_a = "bgr", "boxes"_a = py::none())
       .def(
@@ -106,8 +109,9 @@ void bind_analyzer(py::module_& module) {
           [](const Analyzer& self, py::handle crops, std::string_view order) {
             const Images images = Images::many(crops, order);
             std::vector<Face> faces(images.size());
-            images.for_each(self.options().threads,
-                            [&](const ImageView& crop, std::size_t i) { faces[i] = self.read(crop); });
+            images.for_each(self.options().threads, [&](const ImageView& crop, std::size_t i) {
+              faces[i] = self.read(crop);
+            });
             return records_of(faces, self.schema());
           },
           "crops"_a, "order"_a = "bgr")

@@ -15,7 +15,8 @@ class Layout {
       if (output.source == Output::Source::regions && !regions)
         bytes_[i] = kAbsent;
       else
-        bytes_[i] = output.type == Output::Type::values ? 4 * schema.size(output) : int(output.bytes);
+        bytes_[i] =
+            output.type == Output::Type::values ? 4 * schema.size(output) : int(output.bytes);
     }
   }
 
@@ -125,18 +126,22 @@ void bind_schema(py::module_& module) {
       .def_readonly("columns", &NamedSchema::columns)
       .def_property_readonly("fingerprint",
                              [](const NamedSchema& self) { return self.core.fingerprint(); })
-      .def("dtype",
-           [](const NamedSchema& self, bool regions) { return Layout(self.core, regions).dtype(); },
-           "regions"_a = false)
-      .def("conclude",
-           [](const NamedSchema& self, const py::array& records) {
-             return Layout::of(records, self.core).changed(records, [&](Face& face) {
-               self.core.roles().conclude(face);
-             });
-           },
-           "records"_a)
-      .def("__eq__", [](const NamedSchema& a, const NamedSchema& b) { return state_of(a).equal(state_of(b)); },
-           py::is_operator())
+      .def(
+          "dtype",
+          [](const NamedSchema& self, bool regions) { return Layout(self.core, regions).dtype(); },
+          "regions"_a = false)
+      .def(
+          "conclude",
+          [](const NamedSchema& self, const py::array& records) {
+            return Layout::of(records, self.core).changed(records, [&](Face& face) {
+              self.core.roles().conclude(face);
+            });
+          },
+          "records"_a)
+      .def(
+          "__eq__",
+          [](const NamedSchema& a, const NamedSchema& b) { return state_of(a).equal(state_of(b)); },
+          py::is_operator())
       .def("__hash__", [](const NamedSchema& self) { return py::hash(self.labels); })
       .def("__reduce__", [](const NamedSchema& self) {
         return py::make_tuple(py::type::of<NamedSchema>(), state_of(self));
@@ -150,28 +155,32 @@ void bind_baseline(py::module_& module) {
              return Baseline::from_memory(bytes.data(), bytes.size());
            }),
            "file"_a)
-      .def_static("of",
-           [](const NamedSchema& schema, const py::array& records) {
-             Baseline baseline(schema.core);
-             Layout::of(records, schema.core).for_faces(records, [&](const Face& face, py::ssize_t) {
-               baseline.add(face);
-             });
-             baseline.check(schema.core);
-             return baseline;
-           },
-           "schema"_a, "records"_a)
+      .def_static(
+          "of",
+          [](const NamedSchema& schema, const py::array& records) {
+            Baseline baseline(schema.core);
+            Layout::of(records, schema.core).for_faces(records, [&](const Face& face, py::ssize_t) {
+              baseline.add(face);
+            });
+            baseline.check(schema.core);
+            return baseline;
+          },
+          "schema"_a, "records"_a)
       .def_property_readonly("faces", &Baseline::faces)
       .def("file",
            [](const Baseline& self) {
              const std::vector<char> file = self.file();
              return py::bytes(file.data(), file.size());
            })
-      .def("apply",
-           [](const Baseline& self, const NamedSchema& schema, const py::array& records) {
-             self.check(schema.core);
-             return Layout::of(records, schema.core).changed(records, [&](Face& face) { self.apply(face); });
-           },
-           "schema"_a, "records"_a);
+      .def(
+          "apply",
+          [](const Baseline& self, const NamedSchema& schema, const py::array& records) {
+            self.check(schema.core);
+            return Layout::of(records, schema.core).changed(records, [&](Face& face) {
+              self.apply(face);
+            });
+          },
+          "schema"_a, "records"_a);
 }
 
 }  // namespace
@@ -192,7 +201,8 @@ py::array meshes_of(const Model& model, const py::array& records) {
   const Layout layout = Layout::of(records, model.schema());
   py::array_t<float> meshes(Shape{records.shape(0), kMeshPoints, 3});
   Mesh* first = reinterpret_cast<Mesh*>(meshes.mutable_data());
-  layout.for_faces(records, [&](const Face& face, py::ssize_t index) { first[index] = model.mesh(face); });
+  layout.for_faces(records,
+                   [&](const Face& face, py::ssize_t index) { first[index] = model.mesh(face); });
   return meshes;
 }
 

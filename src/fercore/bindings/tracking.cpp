@@ -39,8 +39,9 @@ py::list tuples_of(const std::vector<Event>& events, const Schema& schema) {
       tuples.append(py::make_tuple(kind, event.track_id, event.time, py::none(), event.onset,
                                    py::none(), py::none()));
     else
-      tuples.append(py::make_tuple(kind, event.track_id, event.time, schema.labels()[event.expression],
-                                   event.onset, event.peak, event.confidence));
+      tuples.append(py::make_tuple(kind, event.track_id, event.time,
+                                   schema.labels()[event.expression], event.onset, event.peak,
+                                   event.confidence));
   }
   return tuples;
 }
@@ -51,40 +52,51 @@ void bind_tracker(py::module_& module) {
   py::class_<Self>(module, "Tracker")
       .def(py::init([](const Analyzer& analyzer, double smoothing, double max_gap, int max_faces,
                        double min_duration, bool regions) {
-             return new Self(Tracker(analyzer, {smoothing, max_gap, max_faces, min_duration, regions}),
-                             analyzer.schema(), regions);
+             return new Self(
+                 Tracker(analyzer, {smoothing, max_gap, max_faces, min_duration, regions}),
+                 analyzer.schema(), regions);
            }),
            "analyzer"_a, "smoothing"_a = usual.smoothing, "max_gap"_a = usual.max_gap,
            "max_faces"_a = usual.max_faces, "min_duration"_a = usual.min_duration,
            "regions"_a = usual.regions)
-      .def("update",
+      .def(
+          "update",
           [](Self& self, py::handle frame, double seconds, std::string_view order, int bit_depth) {
             const Images images = Images::one(frame, order, bit_depth);
-            return records_of(self.use([&](Tracker& tracker) { return tracker.update(images[0], seconds); }),
-                              self.schema, self.regions);
+            return records_of(
+                self.use([&](Tracker& tracker) { return tracker.update(images[0], seconds); }),
+                self.schema, self.regions);
           },
           "frame"_a, "seconds"_a, "order"_a = "bgr", "bit_depth"_a = 0)
-      .def_property_readonly("events", [](Self& self) {
-        return tuples_of(self.use([](Tracker& tracker) { return tracker.events(); }), self.schema);
-      })
-      .def_property_readonly("left_out", [](Self& self) {
-        return self.use([](Tracker& tracker) { return tracker.left_out(); });
-      })
-      .def("finish", [](Self& self) {
-        return tuples_of(self.use([](Tracker& tracker) { return tracker.finish(); }), self.schema);
-      })
-      .def("set_baseline",
-           [](Self& self, std::optional<std::int64_t> track_id, const std::optional<Baseline>& baseline) {
-             self.use([&](Tracker& tracker) {
-               track_id ? tracker.set_baseline(*track_id, baseline) : tracker.set_baseline(baseline);
-             });
-           },
-           "track_id"_a, "baseline"_a)
-      .def("baseline",
-           [](Self& self, std::int64_t track_id) {
-             return self.use([&](Tracker& tracker) { return tracker.baseline(track_id); });
-           },
-           "track_id"_a);
+      .def_property_readonly("events",
+                             [](Self& self) {
+                               return tuples_of(
+                                   self.use([](Tracker& tracker) { return tracker.events(); }),
+                                   self.schema);
+                             })
+      .def_property_readonly(
+          "left_out",
+          [](Self& self) { return self.use([](Tracker& tracker) { return tracker.left_out(); }); })
+      .def("finish",
+           [](Self& self) {
+             return tuples_of(self.use([](Tracker& tracker) { return tracker.finish(); }),
+                              self.schema);
+           })
+      .def(
+          "set_baseline",
+          [](Self& self, std::optional<std::int64_t> track_id,
+             const std::optional<Baseline>& baseline) {
+            self.use([&](Tracker& tracker) {
+              track_id ? tracker.set_baseline(*track_id, baseline) : tracker.set_baseline(baseline);
+            });
+          },
+          "track_id"_a, "baseline"_a)
+      .def(
+          "baseline",
+          [](Self& self, std::int64_t track_id) {
+            return self.use([&](Tracker& tracker) { return tracker.baseline(track_id); });
+          },
+          "track_id"_a);
 }
 
 py::list update_events(Locked<ExpressionEvents>& self, const Packed<double>& times,

@@ -88,8 +88,8 @@ py::array_t<float> proposals(const Detector& detector, py::handle image, int min
                      found);
     }
     for (const Proposal& one : found)
-      rows.insert(rows.end(),
-                  {one.place.centre.x, one.place.centre.y, one.place.size, one.place.roll, one.logit});
+      rows.insert(rows.end(), {one.place.centre.x, one.place.centre.y, one.place.size,
+                               one.place.roll, one.logit});
   });
   return py::array_t<float>(Shape{py::ssize_t(rows.size() / 5), 5}, rows.data());
 }
