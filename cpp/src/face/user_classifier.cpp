@@ -95,7 +95,7 @@ void UserClassifier::score(const Pyramid& image, const Window& window, Scratch& 
   if (network_) network_features(crop, scratch, features, face);
   if (merged_) merged_image(crop, *merged_, scratch.methods, features);
   if (rsb_) rsb(crop, *rsb_, scratch.methods, features);
-  if (contours_) contour_polynomials(crop, *contours_, features);
+  if (contours_) contour_polynomials(crop, *contours_, scratch.methods, features);
   for (int i = 0; i < count_; ++i)
     features[i] = ((std::isnan(features[i]) ? fill_[i] : features[i]) - mean_[i]) / scale_[i];
 
