@@ -64,9 +64,8 @@ def expose(
     black, white = (means * _each(rng.uniform(*r, len(rows))) for r in ((0, 0.8), (1.2, 2.2)))
     x[rows] = ((x[rows] - black) / (white - black + 0.01)).clamp(0, 1)
     rows = _some(count, 0.12, rng)  # sharpened by the camera
-    x[rows] += _each(rng.uniform(0.3, 1.2, len(rows))) * (
-        x[rows] - functional.avg_pool2d(x[rows], 3, 1, 1, count_include_pad=False)
-    )
+    blurred = functional.avg_pool2d(x[rows, None], 3, 1, 1, count_include_pad=False)[:, 0]
+    x[rows] += _each(rng.uniform(0.3, 1.2, len(rows))) * (x[rows] - blurred)
     gains = np.where(rng.random(count) < 0.15, rng.uniform(0.12, 0.6, count), 1)
     contrasts = gains * 255 * x.std((1, 2)).numpy()
     rows = _some(count, backlit, rng)
