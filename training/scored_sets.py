@@ -51,7 +51,7 @@ def ck_plus() -> list[Posed]:
 
 
 def taiwanese() -> list[Posed]:
-    paths = sorted(set_folder("taiwanese").glob("???1*.jpg"))
+    paths = sorted(set_folder("taiwanese").glob("???1[a-g]*.jpg"))
     return [Posed(path, TAIWANESE_LABELS[path.name[4]], int(path.name[:2])) for path in paths]
 
 
