@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import shutil
+import subprocess
 import sys
 from fractions import Fraction
 from types import SimpleNamespace
@@ -97,3 +99,16 @@ def run(*arguments):
 def command(*arguments):
     """The command line, for a process of its own."""
     return [sys.executable, "-m", "ferpy", *map(str, arguments)]
+
+
+def ffmpeg(*arguments):
+    """Make a file, the last argument, as users make theirs."""
+    needs("ffmpeg")
+    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *map(str, arguments)], check=True)
+    return arguments[-1]
+
+
+def needs(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"needs {program}")

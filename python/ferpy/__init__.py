@@ -10,6 +10,7 @@ from ferpy.events import Event
 from ferpy.face import Face, Pose, Regions
 from ferpy.results import Faces, Frame
 from ferpy.tracker import Tracker
+from ferpy.video.live import Live
 
 if TYPE_CHECKING:
     from ferpy.collection.api import analyze_files as analyze_files
@@ -54,6 +55,7 @@ __all__ = [
     "Face",
     "Faces",
     "Frame",
+    "Live",
     "ModelError",
     "Pose",
     "Regions",

@@ -15,8 +15,10 @@ from ferpy.baseline import Baseline, core_of
 from ferpy.face import Regions
 from ferpy.images import ImageSource, read_image
 from ferpy.results import Faces
+from ferpy.samples import as_batch
 from ferpy.stream import Stream
 from ferpy.tracker import Tracker
+from ferpy.video.opening import VideoSource
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -162,15 +164,15 @@ class Analyzer:
 
     def read(self, crops: Crops, order: str = "bgr") -> Faces:
         """Every output for face crops of any size, each in its own crop's coordinates."""
-        return self._faces(self.core.read(crops, order))
+        return self._faces(self.core.read(as_batch(crops), order))
 
     def classify(self, crops: Crops, order: str = "bgr") -> np.ndarray:
         """(n, labels) scores for face crops of any size: a list, (n, h, w) or (n, h, w, 3)."""
-        return self.core.classify(crops, order)
+        return self.core.classify(as_batch(crops), order)
 
     def classify_regions(self, crops: Crops, order: str = "bgr") -> list[Regions]:
         """The regions' scores and vote for each crop."""
-        scores, _, votes = self.core.classify_regions(crops, order)
+        scores, _, votes = self.core.classify_regions(as_batch(crops), order)
         return list(map(partial(Regions.of, self.labels), scores.tolist(), votes.tolist()))
 
     def baseline(self, images: ImageSource | Iterable[ImageSource], order: str = "bgr") -> Baseline:
@@ -197,14 +199,17 @@ class Analyzer:
             raise ValueError("tracking needs the built-in detector or a detector file")
         core = fercore.Tracker(self.core, smoothing, max_gap, max_faces, min_duration, regions)
         core.set_baseline(None, core_of(baseline))
-        return Tracker(core, self._model, regions)
+        return Tracker(core, self._model, regions, self.bit_depth)
 
     def stream(
         self,
-        source: str | os.PathLike[str] | int,
+        source: VideoSource,
         every: float | None = None,
         smoothing: float = 0.2,
         *,
+        start: float = 0,
+        end: float | None = None,
+        rate: float | None = None,
         max_gap: float = 1.0,
         max_faces: int = 256,
         min_duration: float = 0.25,
@@ -212,10 +217,10 @@ class Analyzer:
         baseline: Baseline | None = None,
         warn: bool = True,
     ) -> Stream:
-        """The tracked frames of a video file or a camera number.
+        """The tracked frames of a video, a folder of frames at `rate`, a camera number or a Live.
 
-        With `every`, only the middle frame of each stretch of that many seconds. The other options
-        are those of `tracker`.
+        It gives those from `start` seconds until `end`; with `every`, only the middle frame of each
+        stretch of that many seconds. The other options are those of `tracker`.
         """
         tracker = self.tracker(
             smoothing,
@@ -225,7 +230,9 @@ class Analyzer:
             regions=regions,
             baseline=baseline,
         )
-        return Stream(tracker, source, every, threads=self.threads, warn=warn)
+        return Stream(
+            tracker, source, every, start=start, end=end, rate=rate, threads=self.threads, warn=warn
+        )
 
     def _faces(self, records: np.ndarray) -> Faces:
         return Faces(records, self.schema, self._model)

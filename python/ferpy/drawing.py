@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,16 +12,15 @@ import numpy as np
 from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 import fercore
-from ferpy.files import Kind, Output, replacing
+from ferpy.files import Kind, Output
 from ferpy.fonts import lettering
 from ferpy.images import ImageSource, read_image
 from ferpy.palette import UNREADABLE, Colour, colours
 from ferpy.placement import place_labels
-from ferpy.results import Face, Frame, covered_parts
+from ferpy.results import Face, covered_parts
 
 PICTURE = Kind("annotated picture", (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp"))
 
-_VIDEO_CLOCK = Fraction(1, 90000)
 _INK: Colour = (20, 20, 20)
 _AXES: tuple[Colour, ...] = ((255, 80, 80), (80, 220, 100), (70, 150, 255))  # side, up, ahead
 _SMALLEST_TEXT = 11  # pixels
@@ -204,30 +202,3 @@ def save_picture(output: Output, bgr: np.ndarray) -> None:
     lossy = {"quality": 92} if output.suffix in (".jpg", ".jpeg", ".webp") else {}
     with output.writing() as draft:
         Image.fromarray(bgr[..., ::-1]).save(draft, None, exif=exif, **lossy)
-
-
-def recorded(frames: Iterable[Frame], path: Path, rate: Fraction) -> Iterator[Frame]:
-    """Pass `frames` on, while writing them, annotated and at their own times, to a video."""
-    import av
-
-    with replacing(path) as draft, av.open(f"file:{draft}", "w") as container:
-        video = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
-        assert isinstance(video, av.VideoStream)
-        video.codec_context.time_base = _VIDEO_CLOCK
-        tick, stop = -1, None
-        try:
-            for frame in frames:
-                canvas = annotate(frame.image, frame.faces)
-                height, width = (side - side % 2 for side in canvas.shape[:2])  # as H.264 needs
-                if tick < 0:
-                    video.codec_context.height, video.codec_context.width = height, width
-                picture = av.VideoFrame.from_ndarray(canvas[:height, :width], format="bgr24")
-                tick = max(tick + 1, round(frame.time / _VIDEO_CLOCK))
-                picture.pts, picture.time_base = tick, _VIDEO_CLOCK
-                container.mux(video.encode(picture))
-                yield frame
-        except (GeneratorExit, KeyboardInterrupt) as reason:
-            stop = reason  # a recording that the user stops is kept
-        container.mux(video.encode())
-    if stop:
-        raise stop

@@ -5,8 +5,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
+
+from ferpy import opencv
 
 
 class HaarDetector:
@@ -15,10 +16,11 @@ class HaarDetector:
     def __init__(
         self, cascade: str | os.PathLike[str], min_face: int = 32, neighbours: int = 5
     ) -> None:
+        cv2 = opencv.load("the Viola-Jones detector")
         if not hasattr(cv2, "CascadeClassifier"):
             raise ImportError(
-                "OpenCV 5 has Haar cascades only in its contrib build: pip uninstall "
-                "opencv-python-headless && pip install opencv-contrib-python-headless"
+                "OpenCV 5 has Haar cascades only in its contrib builds: use OpenCV 4, or "
+                "opencv-contrib-python in place of the flavour that you have"
             )
         if not Path(cascade).is_file():
             raise FileNotFoundError(

@@ -15,8 +15,10 @@ from ferpy.rows import RowFormat
 class Tracker:
     """Follows faces from frame to frame. Made by `Analyzer.tracker`."""
 
-    def __init__(self, core: fercore.Tracker, model: fercore.Model, regions: bool) -> None:
-        self._core, self._model = core, model
+    def __init__(
+        self, core: fercore.Tracker, model: fercore.Model, regions: bool, bit_depth: int | None
+    ) -> None:
+        self._core, self._model, self.bit_depth = core, model, bit_depth
         self.schema, self.regions, self.uses_colour = model.schema, regions, model.uses_colour
         self.labels = self.schema.labels
 

@@ -13,7 +13,7 @@ from ferpy.collection.inputs import is_video
 from ferpy.files import Output, as_text, describe
 from ferpy.images import read_image
 from ferpy.rows import Row, RowFormat
-from ferpy.stream import check_every
+from ferpy.stream import check_timing
 
 
 class Task(NamedTuple):
@@ -40,7 +40,7 @@ class Job:
         regions: bool = False,
         show: bool = False,
     ) -> None:
-        check_every(every)
+        check_timing(every)
         if regions and not analyzer.has_regions:
             raise ValueError("regions need the built-in network, not a model from `ferpy train`")
         self.analyzer, self.every, self.smoothing = analyzer, every, smoothing
@@ -81,10 +81,12 @@ class Job:
             )
             frames: Any = stack.enter_context(stream)
             if task.annotate:
-                from ferpy.drawing import recorded
+                from ferpy.drawing import annotate
+                from ferpy.video.writer import VIDEO, AnnotatedVideo
 
-                frames = recorded(frames, self._prepared(task.annotate), stream.rate)
-                stack.enter_context(closing(frames))
+                output = Output(self._prepared(task.annotate), VIDEO)
+                video = AnnotatedVideo(output, stream, lambda f: annotate(f.image, f.faces))
+                stack.enter_context(video)
             if self.show:
                 from ferpy.window import shown
 
@@ -92,6 +94,8 @@ class Job:
                 stack.enter_context(closing(frames))
             name = task.name
             for frame in frames:
+                if task.annotate:
+                    video.add(frame)
                 yield from self.layout.rows(name, frame.faces, frame.index, frame.time)
         if stream.damage:
             raise ValueError(stream.damage)

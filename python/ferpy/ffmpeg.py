@@ -1,0 +1,62 @@
+"""Opening containers with FFmpeg, which follows any address that it finds unless told not to."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import av
+from av.container import Container, InputContainer
+from av.stream import Disposition
+
+# FFmpeg shows these as video, though they are text or single pictures.
+_NOT_VIDEO = frozenset("adf bin idf image2 tty xbin".split())
+_COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
+# Older PyAV refuses a file whose tags are not UTF-8; newer has no such setting.
+_ANY_TAGS = {"metadata_errors": "replace"} if hasattr(Container, "metadata_errors") else {}
+
+
+def open_container(
+    source: Any, protocols: str, options: dict[str, str] | None = None, **settings: Any
+) -> InputContainer:
+    """Neither `source` nor any playlist in it can use a protocol outside the list `protocols`."""
+    options = {**(options or {}), "protocol_whitelist": protocols}
+    return av.open(source, "r", container_options=options, **_ANY_TAGS, **settings)
+
+
+def open_file(path: str) -> InputContainer:
+    return open_container(f"file:{path}", "file")  # the prefix keeps a name from being an address
+
+
+def video_stream(container: InputContainer) -> av.VideoStream | None:
+    """The stream that a player would show, unless that is only cover art."""
+    if container.format.name in _NOT_VIDEO:
+        return None
+    for stream in container.streams.best("video"), *container.streams.video:
+        is_video = isinstance(stream, av.VideoStream) and stream.codec_context is not None
+        if is_video and not stream.disposition & _COVER_ART:
+            return stream
+    return None
+
+
+def holds_video(file: Any) -> bool:
+    """Whether a seekable binary file is a video."""
+    file.seek(0)
+    try:
+        with open_container(_Nameless(file), "none") as container:
+            is_picture = container.format.name.endswith("_pipe")
+            return not is_picture and video_stream(container) is not None
+    except av.FFmpegError:
+        return False
+
+
+class _Nameless:
+    """FFmpeg would believe a file's suffix, and PyAV would close the file."""
+
+    def __init__(self, file: Any) -> None:
+        self.read, self.tell, self._file = file.read, file.tell, file
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except (OSError, ValueError):  # a damaged header can point anywhere
+            return -1

@@ -1,0 +1,37 @@
+"""Paths and addresses, made fit for rows and messages."""
+
+from __future__ import annotations
+
+import os
+import re
+
+_ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+# pathlib turns "rtsp://" into "rtsp:/", which is then no address but still holds its password.
+_CREDENTIALS = re.compile(r"([A-Za-z0-9]{2}://?).*@", re.DOTALL)
+# Many cameras take theirs in the path or the query instead.
+_SECRET_FIELDS = re.compile(
+    r"((?:pass|pas(?==)|pw|[?&]p(?==)|token|key|secret|sig|auth|credential)[\w-]{0,30}=)[^&]*",
+    re.IGNORECASE,
+)
+_LONGEST_QUOTE = 80  # characters
+
+
+def is_address(text: str) -> bool:
+    return _ADDRESS.match(text) is not None
+
+
+def public_name(name: str | os.PathLike[str]) -> str:
+    """A file's name as it is. Anything else loses its passwords, and is cut if it is very long."""
+    text = os.fsdecode(name)
+    if os.path.lexists(text):
+        return text
+    if ":/" in text:
+        text = _CREDENTIALS.sub(r"\1", _SECRET_FIELDS.sub(r"\1***", text), count=1)
+    if len(text) > 4 * _LONGEST_QUOTE or text.startswith("data:"):
+        return f"{text[:_LONGEST_QUOTE]}..."
+    return text
+
+
+def unreadable(error: OSError, name: str | os.PathLike[str], advice: str = "") -> OSError:
+    """`error`, which came of opening `name`, as it can be shown."""
+    return OSError(error.errno, f"{error.strerror}{advice}", public_name(name))

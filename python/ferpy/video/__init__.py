@@ -1,0 +1,1 @@
+"""Videos, animations, folders of frames and live sources, as a player shows them."""

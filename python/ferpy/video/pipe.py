@@ -1,0 +1,54 @@
+"""Video from standard input or a named pipe."""
+
+from __future__ import annotations
+
+import select
+import shutil
+import tempfile
+import weakref
+
+from ferpy import ffmpeg
+from ferpy.video.decoder import QUICK_START, Decoder
+from ferpy.video.live import Live
+
+_HEAD_BYTES = 4096
+
+
+class Pipe(Decoder):
+    """It is read from Python, since Ctrl-C does not end FFmpeg's own wait."""
+
+    def __init__(self, live: Live) -> None:
+        # A finite pipe waits for its writer, as any reader of a pipe does.
+        self._reader = _Reader(live.text, live.timeout if live.finite is False else None)
+        head = self._reader.head
+        if head[4:8] == b"ftyp" and b"moov" not in head:  # an MP4 whose index comes last
+            whole = tempfile.TemporaryFile()  # noqa: SIM115  it has no name, and goes with this
+            weakref.finalize(self, whole.close)
+            shutil.copyfileobj(self._reader, whole)
+            whole.seek(0)
+            container = ffmpeg.open_container(whole, "none")
+        else:
+            container = ffmpeg.open_container(self._reader, "none", QUICK_START)
+        super().__init__(container, live.name)
+
+    def close(self) -> None:
+        super().close()
+        self._reader.release()
+        self.timed_out = self._reader.timed_out
+
+
+class _Reader:
+    def __init__(self, path: str, timeout: float | None) -> None:
+        self._file = open(0 if path == "-" else path, "rb", 0, closefd=path != "-")  # noqa: SIM115
+        self.release = weakref.finalize(self, self._file.close)
+        self._timeout, self.timed_out, self.head = timeout, False, b""
+        while len(self.head) < _HEAD_BYTES and (more := self._receive(_HEAD_BYTES)):
+            self.head += more
+
+    def read(self, size: int = _HEAD_BYTES) -> bytes:
+        given, self.head = self.head[:size], self.head[size:]
+        return given or self._receive(size)
+
+    def _receive(self, size: int) -> bytes:
+        self.timed_out = self.timed_out or not select.select([self._file], [], [], self._timeout)[0]
+        return b"" if self.timed_out else self._file.read(size)
