@@ -13,3 +13,6 @@ target_link_libraries(analyze PRIVATE fercore::fercore)
 
 add_executable(track track.c)
 target_link_libraries(track PRIVATE fercore::fercore)
+
+add_executable(react react.cpp)
+target_link_libraries(react PRIVATE fercore::fercore)

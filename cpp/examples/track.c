@@ -19,8 +19,11 @@ int main(int count, char** arguments) {
 
   fercore_analyzer* analyzer;
   fercore_tracker* tracker;
-  check(fercore_analyzer_new(NULL, NULL, 0, 0, &analyzer));
-  check(fercore_tracker_new(analyzer, 0.2, &tracker));
+  fercore_tracker_options options;
+  fercore_tracker_defaults(&options, sizeof options);
+  options.max_faces = 8;
+  check(fercore_analyzer_new_with(NULL, NULL, NULL, &analyzer));
+  check(fercore_tracker_new_with(analyzer, &options, &tracker));
 
   const fercore_image frame = {pixels, width, height, 3 * width, "rgb8"};
   fercore_face faces[8];
@@ -29,6 +32,12 @@ int main(int count, char** arguments) {
   for (size_t i = 0; i < found; ++i)
     for (int label = 0; label < fercore_label_count(analyzer); ++label)
       printf("%s %g\n", fercore_label(analyzer, label), faces[i].scores[label]);
+  if (fercore_left_out() > 0) fprintf(stderr, "%zu faces did not fit\n", fercore_left_out());
+
+  fercore_event event;
+  while (fercore_next_event(tracker, &event))
+    if (event.kind == FERCORE_STARTED)
+      fprintf(stderr, "%s since %g s\n", fercore_label(analyzer, event.expression), event.time);
 
   fercore_tracker_free(tracker);
   fercore_analyzer_free(analyzer);

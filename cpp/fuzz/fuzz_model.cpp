@@ -24,16 +24,20 @@ ImageView picture() {
 }
 
 void check(const Scores& scores) {
-  expect(std::abs(std::accumulate(scores.begin(), scores.end(), 0.0) - 1) < 1e-3);
+  const auto unknown = [](float score) { return std::isnan(score); };
+  expect(std::all_of(scores.begin(), scores.end(), unknown) ||
+         std::abs(std::accumulate(scores.begin(), scores.end(), 0.0) - 1) < 1e-3);
 }
 
 void run(const Model& model) {
   const Analyzer analyzer(model);
   check(analyzer.classify(picture()));
-  const Landmarks landmarks{{{9, 9}, {30, 11}, {20, 19}, {11, 27}, {27, 29}}};
-  analyzer.align(picture(), {landmarks});
+  const Face face = analyzer.analyze(picture(), {{4, 2, 40, 34}}).at(0);
+  check(face.scores);
+  analyzer.mesh(face);
+  analyzer.align(picture(), {face.landmarks});
   if (model.embedding_size() == 0) return;
-  check(analyzer.regions(picture(), {landmarks})[0].mouth);
+  check(analyzer.classify_regions(picture()).mouth);
   analyzer.embed(picture(), std::vector<float>(model.embedding_size()).data());
 }
 
@@ -44,6 +48,16 @@ void run(const Detector& detector) {
       check(face.scores);
       expect(face.box.x0 >= 0 && face.box.x0 < face.box.x1 && face.box.y1 <= 36);
     }
+}
+
+void run(const Baseline& baseline) {
+  Face face;
+  face.scores = face.raw_scores = {{0.25f, 0.75f}, 2};
+  try {
+    baseline.apply(face);
+  } catch (const std::invalid_argument&) {  // it is empty, or another model's
+  }
+  check(face.scores);
 }
 
 // Changes one tensor and keeps the file whole: blind changes rarely get past its structure.
@@ -89,6 +103,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   try {
     run(Detector::from_memory(data, size));
+  } catch (const ModelError&) {
+  }
+  try {
+    run(Baseline::from_memory(data, size));
   } catch (const ModelError&) {
   }
   return 0;

@@ -26,10 +26,11 @@ def network(prefix, outputs, *layers):
     return tensors
 
 
-def taught(count, **settings):
+def by_user(count, **settings):
     return {
         **FACE,
-        "kind": "taught",
+        "kind": "user",
+        "covers": (1, 0),
         "crop.side": 128,
         **{f"features.{name}": value for name, value in settings.items()},
         **{f"scaling.{name}": np.ones(count) for name in ("fill", "mean", "scale")},
@@ -49,6 +50,26 @@ EXPRESSION = {
     "calibration.offsets": np.zeros(6),
     "embedding.scale": np.ones(64),
 }
+HEADS = {
+    **{"expression": (2, "softmax"), "faint": (2, "linear"), "covered": (2, "logistic")},
+    **dict.fromkeys(("presence", "geometry", "quality"), (1, "logistic")),
+    **{"pose": (3, "linear"), "landmarks": (10, "linear"), "mesh": (1, "linear")},
+    **{"blendshapes": (1, "logistic"), "action_units": (2, "logistic"), "likeness": (2, "unit")},
+}
+WHOLE_FACE = {
+    **EXPRESSION,
+    **network("network", sum(size for size, _ in HEADS.values()), (4, 4, 1), (2, 1, 0), (1, 1, 0)),
+    "heads": "\n".join(f"{name} {size} {kind}" for name, (size, kind) in HEADS.items()),
+    **{"heads.blendshapes.names": "jawOpen", "heads.action_units.names": "AU01\nAU12"},
+    **{"heads.action_units.regions": (0, 1), "crop.margin": 1, "embedding.layer": 0},
+    **{f"{name}.least": 0.01 for name in ("presence", "quality", "likeness")},
+    **{"mesh.mean": np.zeros((478, 3)), "mesh.scale": [0.01]},
+    "mesh.basis": rng.integers(-127, 128, (1, 478, 3), np.int8),
+}
+BASELINE = {
+    **{"kind": "baseline", "model": 0, "faces": 1, "log_scores": (-1.0, -0.5)},
+    **{"action_units": np.zeros(0), "neutral": 0, "happiness": 1, "negative": (-1, -1, 0, -1)},
+}
 DETECTOR = {
     **{
         k: v
@@ -61,12 +82,15 @@ DETECTOR = {
 }
 SEEDS = [
     EXPRESSION,
+    WHOLE_FACE,
     DETECTOR,
-    taught(64, method="embedding", **{f"model.{name}": v for name, v in EXPRESSION.items()}),
-    taught(12, method="merged", part="merged", lighting="otsu", level=9, width=4, height=3),
-    taught(12, method="merged", part="eyes", lighting="adaptive", level=9, width=3, height=4),
-    taught(18, method="rsb", grid=(2, 2), pairs="all", standardise=1, channels=3, margin=0.1),
-    taught(
+    BASELINE,
+    by_user(2, method="units", **{f"model.{name}": v for name, v in WHOLE_FACE.items()}),
+    by_user(64, method="embedding", **{f"model.{name}": v for name, v in EXPRESSION.items()}),
+    by_user(12, method="merged", part="merged", lighting="otsu", level=9, width=4, height=3),
+    by_user(12, method="merged", part="eyes", lighting="adaptive", level=9, width=3, height=4),
+    by_user(18, method="rsb", grid=(2, 2), pairs="all", standardise=1, channels=3, margin=0.1),
+    by_user(
         14,
         method="polynomials",
         output="coefficients",
@@ -80,5 +104,5 @@ folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
 for number, seed in enumerate(SEEDS):
     file = fercore.pack_model(seed)
-    (fercore.Detector if seed is DETECTOR else fercore.Model)(file)
+    {"detector": fercore.Detector, "baseline": fercore.Baseline}.get(seed["kind"], fercore.Model)(file)
     (folder / f"{number}.fer").write_bytes(file)

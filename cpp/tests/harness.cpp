@@ -28,7 +28,7 @@ std::string bytes_of(const std::vector<Face>& faces) {
   std::string bytes;
   for (const Face& face : faces)
     bytes.append(reinterpret_cast<const char*>(&face),
-                 offsetof(Face, mouth_visibility) + sizeof(float));
+                 offsetof(Face, vote) + sizeof face.vote);
   return bytes;
 }
 

@@ -48,6 +48,8 @@ TEST(the_portrait_has_one_calm_face) {
   const Face& face = faces[0];
   CHECK(std::abs(face.box.x0 - 86) < 10 && std::abs(face.box.y1 - 166) < 10);
   CHECK(analyzer.labels()[face.scores.best()] == "neutral");
+  CHECK(face.expression == face.scores.best() && face.quality > 0.5f);
+  CHECK(std::abs(analyzer.mesh(face)[1].x - face.landmarks[2].x) < 3);  // the nose's tip
   CHECK(std::abs(std::accumulate(face.scores.begin(), face.scores.end(), 0.0) - 1) < 1e-5);
   CHECK(face.eyes_visibility > 0.5f && face.mouth_visibility > 0.5f && face.track_id == -1);
   on_every_instruction_set([&] { CHECK(identical(analyzer.analyze(portrait().view()), faces)); });
@@ -89,6 +91,14 @@ TEST(no_size_or_format_reads_outside_the_buffer) {
       CHECK(analyzer.align(image, {forced.at(0).landmarks}).size() ==
             3 * kAlignedSide * kAlignedSide);
     }
+}
+
+TEST(locating_a_face_gives_all_but_its_expression) {
+  const Analyzer analyzer;
+  const Face full = analyzer.analyze(portrait().view()).at(0);
+  const Face located = analyzer.locate(portrait().view()).at(0);
+  CHECK(located.landmarks[4].y == full.landmarks[4].y && located.pose.yaw == full.pose.yaw);
+  CHECK(located.expression == -1 && std::isnan(located.scores[0]) && located.scores.best() == 0);
 }
 
 TEST(threads_do_not_change_the_result) {

@@ -3,6 +3,7 @@
 
 #include "editable_model.hpp"
 #include "model/checksum.hpp"
+#include "model/fields.hpp"
 
 namespace fercore::testing {
 namespace {
@@ -37,15 +38,35 @@ TEST(damaged_and_mistaken_files_are_refused) {
 }
 
 TEST(senseless_settings_are_refused) {
-  CHECK(!refuses("crop.side", std::vector{48}));
+  CHECK(!refuses("crop.margin", std::vector{2}));
+  CHECK(refuses("crop.margin", std::vector{30}));
   CHECK(refuses("crop.side", std::vector{1 << 30}));
-  CHECK(refuses("crop.side", std::vector{96}));
+  CHECK(refuses("crop.side", std::vector{128}));
   CHECK(refuses("network.layers", std::vector{1 << 30}));
   CHECK(refuses("network.1.stride", std::vector{0}));
   CHECK(refuses("network.1.padding", std::vector{1000}));
   CHECK(refuses("calibration.sharpness", std::vector<float>(3, NAN)));
   CHECK(refuses("crop.landmarks", std::vector<float>(10, 0.5f)));
   CHECK(refuses("labels", std::vector{'a', '\n', 'a'}));
+}
+
+TEST(a_senseless_table_of_heads_is_refused) {
+  const std::vector<Tensor> tensors = unpack_tensors(builtin_model_file());
+  const std::string table(Fields(tensors).text("heads"));
+  const auto refuses_with = [&](const std::string& old, const std::string& changed) {
+    const std::string text = std::string(table).replace(table.find(old), old.size(), changed);
+    return refuses("heads", std::vector<char>(text.begin(), text.end()));
+  };
+  CHECK(!refuses_with("faint", "of_a_later_release"));
+  CHECK(refuses_with("faint", "expression"));
+  CHECK(refuses_with("faint 8", "faint 9"));
+  CHECK(refuses_with("faint 8", "faint -8"));
+  CHECK(refuses_with("faint 8 linear", "faint"));
+  CHECK(refuses_with("covered", "hidden"));
+  CHECK(refuses_with("softmax", "tanh"));
+  CHECK(refuses_with("softmax", "linear"));
+  CHECK(refuses("heads.action_units.names", std::vector{'a'}));
+  CHECK(refuses("embedding.layer", std::vector{0}));
 }
 
 TEST(absurd_sizes_are_refused_before_memory_is_allocated) {

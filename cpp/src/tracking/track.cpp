@@ -1,7 +1,6 @@
 #include "tracking/track.hpp"
 
 #include <limits>
-#include <numeric>
 
 #include "face/geometry.hpp"
 #include "tracking/smoothing.hpp"
@@ -11,7 +10,7 @@ namespace fercore {
 namespace {
 
 // In seconds.
-constexpr double kVelocityTime = 0.1, kLikenessTime = 1;  // time constants
+constexpr double kVelocityTime = 0.1;  // a time constant
 constexpr double kLongestCoast = 2, kShortestStep = 1e-4;
 constexpr double kRefineEvery = 0.5;  // the detector checks a moving face, and renews its box
 
@@ -22,16 +21,8 @@ constexpr float kMostGrowth = 0.7f, kGrowthPerSecond = 0.5f, kCostOfGrowth = 2;
 constexpr float kStillWindow = 0.012f;  // a window is not moved by less
 
 // Correlations of appearance.
-constexpr float kUnchanged = 0.985f;  // no more than noise has changed
-constexpr float kWellPlaced = 0.8f;   // the window needs no help from the detector
-constexpr float kSurelySame = 0.9f;   // two people's faces do not reach it
-constexpr float kEvenOdds = 0.6f;     // says nothing for or against
-
-constexpr float kAppearanceWeight = 0.5f;  // beside the likeness's cosine
-
-float cosine(const Likeness& a, const Likeness& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.f);
-}
+constexpr float kUnchanged = 0.98f;  // no more than noise has changed
+constexpr float kWellPlaced = 0.7f;  // the window needs no help from the detector
 
 Window shifted(Window window, Point shift) {
   window.centre = {window.centre.x + shift.x, window.centre.y + shift.y};
@@ -44,7 +35,7 @@ Track::Track(std::int64_t id, const Candidate& first, double seconds, const Labe
              double min_duration)
     : id_(id),
       last_(first.sighting),
-      usual_(first.sighting.verdict.likeness),
+      looks_(first, seconds),
       expressions_(roles, min_duration, id),
       min_duration_(min_duration),
       first_seen_(seconds),
@@ -59,7 +50,7 @@ Point Track::shift_by(double seconds) const {
 Sighting Track::follow(Search& search, double seconds) const {
   const bool comparable = seen_ && !rescaled_;
   const auto correlation_at = [&](const Window& window) {
-    return appearance_.correlation({search.pyramid(), window});
+    return looks_.latest().correlation({search.pyramid(), window});
   };
   Sighting next = last_;
   next.known = true, next.refined = false;
@@ -110,23 +101,6 @@ float Track::distance_to(const Sighting& found, double seconds) const {
   return way + kCostOfGrowth * growth;
 }
 
-// A change of expression or pose is gradual, so the appearance carries a track from frame to frame.
-// Where it changes at once, or after a gap, the network's likeness has the main say.
-float Track::resemblance(const Candidate& candidate, float least_likeness) const {
-  const float correlation = appearance_.correlation(candidate.appearance);
-  if (correlation >= kSurelySame) return 1 + correlation - kSurelySame;
-  const Likeness& likeness = candidate.sighting.verdict.likeness;
-  const float alike = std::max(cosine(likeness, last_.verdict.likeness), cosine(likeness, usual_));
-  return std::min(alike - least_likeness + kAppearanceWeight * (correlation - kEvenOdds), 0.99f);
-}
-
-void Track::remember(const Likeness& likeness, double elapsed) {
-  const float weight = uptake(elapsed, kLikenessTime);
-  for (int i = 0; i < usual_.count; ++i) usual_.values[i] += weight * (likeness[i] - usual_[i]);
-  const float size = std::sqrt(cosine(usual_, usual_));
-  for (int i = 0; i < usual_.count && size > 0; ++i) usual_.values[i] /= size;
-}
-
 void Track::advance(const Candidate& candidate, double seconds, double smoothing,
                     const LabelRoles& roles, Face& face) {
   const Sighting& found = candidate.sighting;
@@ -137,9 +111,7 @@ void Track::advance(const Candidate& candidate, double seconds, double smoothing
     velocity_.x += weight * (float((to.x - from.x) / elapsed) - velocity_.x);
     velocity_.y += weight * (float((to.y - from.y) / elapsed) - velocity_.y);
   }
-  remember(found.verdict.likeness, elapsed);
-  // While a face is held it is compared with the same picture, so that a slow change adds up.
-  if (!found.held || sightings_ == 0) appearance_ = candidate.appearance;
+  if (sightings_ > 0) looks_.remember(candidate, seconds);
   if (found.refined) refined_at_ = seconds;
 
   face.track_id = id_;

@@ -4,15 +4,9 @@
 #include "face/search.hpp"
 #include "fercore/baseline.hpp"
 #include "fercore/events.hpp"
-#include "tracking/appearance.hpp"
+#include "tracking/looks.hpp"
 
 namespace fercore {
-
-// A face of this frame, for which a track is sought.
-struct Candidate {
-  const Sighting& sighting;
-  const Appearance& appearance;
-};
 
 class Track {
  public:
@@ -32,8 +26,10 @@ class Track {
   // How far `found` is from where this face could be, in its sizes; infinite if out of reach.
   float distance_to(const Sighting& found, double seconds) const;
 
-  // Positive if it looks like this face, and 1 or more if there can be no doubt.
-  float resemblance(const Candidate& candidate, float least_likeness) const;
+  // As Looks::resemblance.
+  float resemblance(const Candidate& candidate, float least_likeness) const {
+    return looks_.resemblance(candidate, seen_, least_likeness);
+  }
 
   // Takes this frame's sighting, and gives `face` the track's id and smoothed outputs.
   void advance(const Candidate& candidate, double seconds, double smoothing,
@@ -50,13 +46,11 @@ class Track {
 
  private:
   Point shift_by(double seconds) const;
-  void remember(const Likeness& likeness, double elapsed);
   Event event(EventKind kind, double time) const;
 
   std::int64_t id_;
   Sighting last_;
-  Appearance appearance_;  // in last_.anchor
-  Likeness usual_;         // a slow average
+  Looks looks_;
   Point velocity_;         // pixels per second
   Face smoothed_;
   double scored_at_ = 0;  // when smoothed_.scores were last read
