@@ -1,5 +1,6 @@
 """The main job, on a public-domain portrait."""
 
+import json
 import multiprocessing
 import pickle
 import subprocess
@@ -17,6 +18,10 @@ import ferpy
 from tests import support
 from tests.support import FACE_BOX, PORTRAIT, scene
 from training.data import overlaps
+
+
+def unpacked():
+    return fercore.unpack_model(fercore.builtin_model_file())
 
 
 def found_at(faces, box):
@@ -130,6 +135,9 @@ def test_own_boxes_and_detector(analyzer, portrait):
     assert_array_equal(faces.boxes, boxes)
     assert_allclose(faces.landmarks[1], analyzer.analyze(portrait).landmarks[0], atol=5)
     assert faces[0].detection_score < 0.5 < faces[1].detection_score
+    assert faces.expressions == [None, "neutral"] and faces[0].quality == 0
+    for unknown in faces.scores, faces.poses, faces.action_units, faces.meshes, faces.valences:
+        assert np.isnan(unknown[0]).all() and not np.isnan(unknown[1]).any()
     assert_array_equal(
         ferpy.Analyzer(detector=lambda bgr: boxes).analyze(portrait).boxes, boxes[::-1]
     )
@@ -138,10 +146,96 @@ def test_own_boxes_and_detector(analyzer, portrait):
         analyzer.analyze(portrait, boxes=[(200, 200, 100, 100)])
 
 
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_a_turned_image_gives_the_same_face_in_its_own_coordinates(analyzer, degrees):
+    upright = support.portrait(0.5)
+    turned, expected = np.rot90(upright, degrees // 90), analyzer.analyze(upright)
+
+    def moved(points):
+        width, height = upright.shape[1::-1]
+        for _ in range(degrees // 90):
+            points, width, height = np.c_[points[:, 1], width - points[:, 0]], height, width
+        return points
+
+    for rotate in degrees, "auto":
+        (face,) = ferpy.analyze(turned, rotate=rotate)
+        assert (face.rotation, face.pose) == (degrees, expected[0].pose)
+        assert face.scores == expected[0].scores
+        assert_allclose(face.landmarks, moved(expected.landmarks[0]), atol=1e-3)
+        assert_allclose(face.mesh[:, :2], moved(expected.meshes[0]), atol=1e-3)
+        corners = np.sort(moved(expected.boxes.reshape(2, 2)), 0)
+        assert_allclose(face.box, corners.ravel(), atol=1e-3)
+    own = ferpy.Analyzer(detector=lambda bgr: analyzer.analyze(bgr).boxes, rotate=degrees)
+    assert_allclose(own.analyze(turned).landmarks[0], face.landmarks, atol=3)
+    assert abs(own.align(turned) - analyzer.align(upright).astype(int)).mean() < 8
+
+
+def test_the_threshold_is_the_least_detection_score():
+    frame = cv2.GaussianBlur(support.portrait(0.3), None, 4)
+    score = ferpy.analyze(frame, threshold=0.01)[0].detection_score
+    assert ferpy.analyze(frame, threshold=score - (1 - score) / 2)
+    assert not ferpy.analyze(frame, threshold=(1 + score) / 2)
+
+
+def test_the_face_network_rejects_what_a_credulous_detector_finds():
+    noise = np.random.default_rng(0).integers(0, 256, (240, 320), np.uint8)
+    frame, tensors = cv2.GaussianBlur(noise, None, 3), unpacked()
+    trusting = fercore.pack_model(tensors | {"presence.least": 0.0})
+    found = len(ferpy.analyze(frame, threshold=1e-4, model=trusting))
+    assert len(ferpy.analyze(frame, threshold=1e-4)) < found / 4
+
+
+def test_sensitivity_moves_scores_away_from_neutral(portrait):
+    scores = [ferpy.analyze(portrait, sensitivity=value).scores[0, 0] for value in (0, 1, 2)]
+    assert scores[0] > scores[1] > scores[2]
+
+
+def test_a_stated_bit_depth_is_used(analyzer):
+    dim = support.portrait(0.4) // 4
+    wide, stated = dim.astype(np.uint16) << 4, ferpy.Analyzer(bit_depth=12)
+    expected = analyzer.analyze(dim)
+    assert stated.analyze(wide)[0] == expected[0] != analyzer.analyze(wide)[0]
+    assert_array_equal(stated.align(wide), analyzer.align(dim))
+    assert_array_equal(stated.tracker().update(wide, 0).qualities, expected.qualities)
+    assert analyzer.tracker().update(wide, 0, bit_depth=12).qualities == expected.qualities
+
+
+def test_a_detector_file(tmp_path, portrait):
+    tensors = fercore.unpack_model(fercore.builtin_detector_file())
+    (tmp_path / "shy.fer").write_bytes(fercore.pack_model(tensors | {"refiner.threshold": 20.0}))
+    shy = ferpy.Analyzer(detector=tmp_path / "shy.fer", sensitivity=0.5, rotate="auto")
+    copy = pickle.loads(pickle.dumps(shy))
+    assert not copy.analyze(portrait) and not copy.tracker().update(portrait, 0)
+    assert copy.settings == json.loads(json.dumps(shy.settings))
+    assert copy.settings["detector"] != ferpy.Analyzer().settings["detector"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("threshold", [0, 1, np.nan]),
+        ("sensitivity", [-1, 3, np.nan]),
+        ("rotate", [45, -1, -90, 360, "left"]),
+        ("bit_depth", [7, 17]),
+    ],
+)
+def test_senseless_options_are_refused(name, values):
+    for value in values:
+        with pytest.raises(ValueError, match=name):
+            ferpy.Analyzer(**{name: value})
+
+
 def test_every_instruction_set_gives_the_same_bits(instruction_set, portrait):
-    found = ferpy.analyze(portrait).records.tobytes()
+    def everything():
+        faces = ferpy.analyze(portrait, regions=True)
+        return faces.records.tobytes(), faces.meshes.tobytes()
+
     fercore.use_instruction_set("portable")
-    assert ferpy.analyze(portrait).records.tobytes() == found
+    try:
+        expected = everything()
+    finally:
+        fercore.use_instruction_set(instruction_set)
+    assert everything() == expected
 
 
 def test_the_environment_forces_an_instruction_set(monkeypatch):
@@ -181,12 +275,20 @@ def test_arrays_are_not_copied(analyzer):
     assert peak < 100_000
 
 
-def test_the_gil_is_released(analyzer):
+@pytest.mark.parametrize("work", ["analyze", "locate", "track", "meshes", "load"])
+def test_the_gil_is_released(analyzer, portrait, work):
     frame, usual = np.zeros((3000, 4000), np.uint8), sys.getswitchinterval()
+    call = {
+        "analyze": (analyzer.core.analyze, frame),
+        "locate": (analyzer.core.locate, frame),
+        "track": (fercore.Tracker(analyzer.core).update, frame, 0),
+        "meshes": (analyzer.core.model.meshes, analyzer.analyze(portrait).records.repeat(2000)),
+        "load": (fercore.Model, fercore.builtin_model_file()),
+    }[work]
     sys.setswitchinterval(60)  # so only a call that lets go can let this thread run
     try:
         with ThreadPoolExecutor(1) as pool:
-            assert not pool.submit(analyzer.core.analyze, frame).done()
+            assert any(not pool.submit(*call).done() for _ in range(10))
     finally:
         sys.setswitchinterval(usual)
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ import ferpy
 @pytest.fixture(scope="module")
 def crop(analyzer, portrait):
     gray = cv2.cvtColor(analyzer.align(portrait)[0], cv2.COLOR_BGR2GRAY)
-    return cv2.resize(gray, (48, 48), interpolation=cv2.INTER_AREA)
+    side = int(fercore.unpack_model(fercore.builtin_model_file())["crop.side"])
+    return cv2.resize(gray, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def masked(picture):
@@ -28,17 +31,42 @@ def shaded(picture):
 def test_a_covered_face_is_scored_by_its_visible_half(analyzer, portrait, cover, seen):
     (face,) = analyzer.analyze(cover(portrait), regions=True)
     assert (face.eyes_visible, face.mouth_visible) == (seen == "eyes", seen == "mouth")
-    assert face.scores == getattr(face.regions, seen)
+    assert face.scores == getattr(face.regions, seen) == analyzer.analyze(cover(portrait))[0].scores
+    brow, smile = (np.isnan(face.action_units[unit]) for unit in ("AU01", "AU12"))
+    assert (brow, smile) == (seen == "mouth", seen == "eyes")
+    assert face.quality < analyzer.analyze(portrait)[0].quality
 
 
 def test_nothing_visible_gives_no_opinion(analyzer, portrait):
     (face,) = analyzer.analyze(masked(shaded(portrait)), boxes=analyzer.analyze(portrait).boxes)
-    assert (face.eyes_visible, face.mouth_visible, face.confidence) == (False, False, 1 / 8)
+    assert (face.eyes_visible, face.mouth_visible, face.expression) == (False, False, None)
+    assert np.isnan([face.confidence, face.valence, *face.scores.values()]).all()
+
+
+def test_a_frame_that_cannot_be_read_is_not_smoothed_into_its_track(portrait):
+    tensors = fercore.unpack_model(fercore.builtin_model_file()) | {"quality.least": 0.5}
+    tracker = ferpy.Analyzer(fercore.pack_model(tensors)).tracker()
+    frames = portrait, portrait // 16, portrait
+    before, dark, after = (tracker.update(frame, i / 30)[0] for i, frame in enumerate(frames))
+    assert (dark.track_id, dark.expression, after.expression) == (1, None, "neutral")
+    assert np.isnan(list(dark.scores.values())).all()
+    assert after.scores == pytest.approx(before.scores, abs=0.03)
+
+
+@pytest.mark.parametrize("covers", [(0, 0), (0, 1), (1, 0)])
+def test_a_users_model_reads_only_the_covers_that_it_was_trained_on(portrait, covers):
+    tensors = fercore.unpack_model((Path(__file__).parent / "saved_models/v1/rsb.fer").read_bytes())
+    own = ferpy.Analyzer(fercore.pack_model(tensors | {"covers": covers}))
+    faces = ferpy.Faces.join(map(own.analyze, (shaded(portrait), masked(portrait), portrait)))
+    assert faces.readable.tolist() == [*map(bool, covers), True]
+    assert not np.isnan(faces.poses).any()
+    assert not np.isnan(own.classify(own.align(masked(portrait)))).any()
 
 
 def test_each_region_sees_only_its_own_pixels(analyzer, crop):
     other_mouth, other_eyes = crop.copy(), crop.copy()
-    other_mouth[24:], other_eyes[:24] = 255 - crop[24:], 0
+    half = len(crop) // 2
+    other_mouth[half:], other_eyes[:half] = 255 - crop[half:], 0
     plain, first, second = analyzer.classify_regions([crop, other_mouth, other_eyes])
     assert plain.eyes == first.eyes != second.eyes
     assert plain.mouth == second.mouth != first.mouth
@@ -60,13 +88,13 @@ def test_a_model_without_an_eyes_network_reads_them_with_its_main_one(analyzer, 
 def test_an_eyes_network_of_the_wrong_shape_is_refused():
     tensors = fercore.unpack_model(fercore.builtin_model_file())
     with pytest.raises(fercore.ModelError, match="eyes"):
-        fercore.Model(fercore.pack_model(tensors | {"eyes.layers": 8}))
+        fercore.Model(fercore.pack_model(tensors | {"eyes.layers": tensors["eyes.layers"] - 1}))
 
 
 def test_the_vote_follows_the_classifiers_rule(analyzer, crop):
     rng = np.random.default_rng(0)
     crops = np.array([np.roll(crop, rng.integers(-9, 9, 2), (0, 1)) for _ in range(60)])
-    crops[::3, 26:] = 200
+    crops[::3, len(crop) * 13 // 24 :] = 200
     scores, visibility, votes = analyzer.core.classify_regions(crops)
     ballots = scores.argmax(2)
     ballots[:, :2][visibility < 0.5] = -1

@@ -26,7 +26,9 @@ def events_in(story, min_duration=3, pieces=1):
     finder = ExpressionEvents(LABELS, min_duration)
     scores = np.reshape([FRAMES[letter] for letter in story], (-1, 3))
     parts = np.array_split(np.arange(len(story)), pieces)
-    return [event for part in parts for event in finder.update(part, scores[part])] + finder.finish()
+    return [
+        event for part in parts for event in finder.update(part, scores[part])
+    ] + finder.finish()
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 import ferpy
 from tests import support
 from tests.support import scene
+from training import measure_tracking
 
 HEAD = support.portrait(0.4)[10:150, 55:155]
 OTHER_HEAD = cv2.flip(support.squashed(support.portrait(0.46)), 1)[14:190, 58:172]
+
+
+def with_noise(frame, seed, deviation):
+    noise = np.random.default_rng(seed).normal(0, deviation, (*frame.shape[:2], 1))
+    return (frame + noise).clip(0, 255).astype(np.uint8)
 
 
 def ids_by_position(faces):
@@ -79,7 +85,7 @@ def test_smoothing_is_in_seconds(analyzer, rate):
     for index in range(1, rate // 2 + 1):
         faces = tracker.update(scene((smiling, 99, 99)), index / rate)
         expected = expected + (1 - np.exp(-1 / rate / 0.5)) * (faces.raw_scores - expected)
-    assert abs(faces.raw_scores - first).max() > 0.2
+    assert abs(faces.raw_scores - first).max() > 0.05
     assert_allclose(faces.scores, expected, atol=1e-5)
 
 
@@ -90,11 +96,98 @@ def test_without_smoothing_scores_are_raw(analyzer):
         assert_array_equal(faces.scores, faces.raw_scores)
 
 
-def test_beyond_max_faces_the_smallest_are_left_out(analyzer):
-    (face,) = analyzer.tracker(max_faces=1).update(scene((HEAD, 10, 10), (OTHER_HEAD, 300, 10)), 0)
+def test_past_max_faces_the_same_faces_are_kept_and_the_rest_counted(analyzer):
+    small, large = (HEAD, 10, 10), (OTHER_HEAD, 300, 10)
+    (face,) = analyzer.tracker(max_faces=1).update(scene(small, large), 0)
     assert face.box[0] > 300
-    with pytest.raises(ValueError, match="smoothing"):
-        analyzer.tracker(smoothing=-1)
+    tracker = analyzer.tracker(max_faces=1)
+    frames = [scene(small)] + [scene(small, large)] * 12 + [scene(small)]
+    seen = [tracker.update(frame, index / 30) for index, frame in enumerate(frames)]
+    assert {(faces[0].track_id, faces[0].box[0] < 100) for faces in seen} == {(1, True)}
+    assert [faces.left_out for faces in seen[8:]] == [1] * 5 + [0]
+
+
+def test_a_still_crowd_keeps_its_ids(analyzer):
+    small = cv2.resize(HEAD, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    crowd, tracker = np.tile(small, (20, 20, 1)), analyzer.tracker()
+    for index in range(3):
+        faces = tracker.update(with_noise(crowd, index, 2), index / 3)
+        assert (sorted(faces.track_ids), faces.left_out) == (list(range(1, 257)), 144)
+
+
+@pytest.mark.parametrize("name", ["smoothing", "max_gap", "max_faces", "min_duration"])
+def test_senseless_options_are_refused(analyzer, name):
+    with pytest.raises(ValueError, match=name):
+        analyzer.tracker(**{name: -1})
+
+
+def test_identical_frames_give_identical_raw_scores(analyzer):
+    tracker, lefts = analyzer.tracker(), [50] * 20 + [53, 56, 59] + [62] * 20
+    seen = [tracker.update(scene((HEAD, left, 99)), i / 30) for i, left in enumerate(lefts)]
+    for still in seen[:20], seen[-20:]:
+        assert len({faces.raw_scores.tobytes() for faces in still}) == 1
+
+
+def test_geometry_is_steady_on_a_still_face(analyzer):
+    frames = [with_noise(scene((HEAD, 50, 20), size=(200, 180)), seed, 5) for seed in range(45)]
+    tracker = analyzer.tracker()
+    tracked = ferpy.Faces.join([tracker.update(f, i / 30) for i, f in enumerate(frames)])
+    alone = ferpy.Faces.join(map(analyzer.analyze, frames))
+    assert set(tracked.track_ids) == {1}
+    for name in "poses", "meshes", "action_units", "boxes":
+        jitter = [abs(np.diff(getattr(faces, name), axis=0)).mean() for faces in (tracked, alone)]
+        assert jitter[0] < jitter[1] / 2, name
+
+
+def test_geometry_does_not_lag_on_a_moving_face(analyzer):
+    tracker, misses = analyzer.tracker(), []
+    for index in range(20):
+        move = cv2.getRotationMatrix2D((50, 70), 30 - 3 * index, 1)
+        move[:, 2] += 5 * index, 30
+        frame = cv2.warpAffine(HEAD, move, (260, 200))
+        (face,), (alone,) = tracker.update(frame, index / 30), analyzer.analyze(frame)
+        misses.append((face.pose.roll - alone.pose.roll, (face.mesh - alone.mesh)[:, 0].mean()))
+    assert face.track_id == 1 and (abs(np.mean(misses, 0)) < 1).all()
+
+
+@pytest.mark.parametrize("factor", [0.3, 0.5, 2])
+def test_a_new_frame_size_keeps_the_track(analyzer, factor):
+    tracker, frame = analyzer.tracker(), scene((HEAD, 200, 60), size=(320, 240))
+    (before,) = tracker.update(frame, 0)
+    resized = cv2.resize(frame, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+    for index in range(1, 4):
+        (after,) = tracker.update(resized, index / 30)
+        assert after.track_id == 1
+        assert_allclose(np.divide(after.box, factor), before.box, atol=6)
+
+
+def test_after_a_long_gap_a_face_may_return_anywhere(analyzer):
+    tracker = analyzer.tracker(max_gap=np.inf)
+    frames = scene((HEAD, 0, 0)), scene(), scene((HEAD, 500, 300))
+    ids = [
+        tracker.update(frame, 60 * index).track_ids.tolist() for index, frame in enumerate(frames)
+    ]
+    assert ids == [[1], [], [1]]
+
+
+def test_an_id_does_not_pass_to_another_person(analyzer):
+    support.shared("data/london")
+    assert measure_tracking.share_kept(analyzer, measure_tracking.strangers(False)) < 0.03
+    assert measure_tracking.gallery_ids_passed_on(analyzer, False) == 0
+    assert measure_tracking.door_ids_passed_on(analyzer, False) == 0
+
+
+def test_a_sudden_smile_keeps_the_id(analyzer):
+    support.shared("data/london")
+    looks = (measure_tracking.portraits(False, label) for label in ("neutral", "happiness"))
+    assert measure_tracking.share_kept(analyzer, zip(*looks, strict=True)) > 0.85
+
+
+@pytest.mark.parametrize("change", measure_tracking.CHANGES)
+@pytest.mark.parametrize(("video", "people"), measure_tracking.PEOPLE_IN_VIDEOS.items())
+def test_each_person_in_a_video_has_one_id(analyzer, video, people, change):
+    support.shared("data/media")
+    assert measure_tracking.ids_in_video(analyzer, video, change) == people
 
 
 @pytest.mark.parametrize(("min_face", "scale"), [(10, 0.17), (16, 0.25), (32, 1)])

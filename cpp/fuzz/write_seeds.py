@@ -104,5 +104,7 @@ folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
 for number, seed in enumerate(SEEDS):
     file = fercore.pack_model(seed)
-    {"detector": fercore.Detector, "baseline": fercore.Baseline}.get(seed["kind"], fercore.Model)(file)
+    {"detector": fercore.Detector, "baseline": fercore.Baseline}.get(seed["kind"], fercore.Model)(
+        file
+    )
     (folder / f"{number}.fer").write_bytes(file)

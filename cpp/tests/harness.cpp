@@ -27,8 +27,7 @@ std::string photo_path;
 std::string bytes_of(const std::vector<Face>& faces) {
   std::string bytes;
   for (const Face& face : faces)
-    bytes.append(reinterpret_cast<const char*>(&face),
-                 offsetof(Face, vote) + sizeof face.vote);
+    bytes.append(reinterpret_cast<const char*>(&face), offsetof(Face, vote) + sizeof face.vote);
   return bytes;
 }
 

@@ -74,7 +74,8 @@ TEST(the_c_api_has_requests_baselines_and_events) {
   CHECK(!fercore_analyzer_new_with(nullptr, nullptr, nullptr, &analyzer));
   CHECK(!fercore_analyze(analyzer, &image, &plain, 1, &count));
   CHECK(!fercore_baseline_new(analyzer, &made) && !fercore_baseline_add(made, &plain));
-  CHECK(!fercore_baseline_save(made, path.c_str()) && !fercore_baseline_load(path.c_str(), &loaded));
+  CHECK(!fercore_baseline_save(made, path.c_str()) &&
+        !fercore_baseline_load(path.c_str(), &loaded));
   std::filesystem::remove(path);
   fercore_face against = plain;
   CHECK(!fercore_baseline_apply(made, &against) && against.scores[0] != plain.scores[0]);

@@ -32,7 +32,7 @@ class Looks {
 
   // The latest, then earlier ones, since a face is often half hidden just before it is lost.
   std::array<Look, 3> looks_;
-  double kept_at_;           // when looks_[1] was the latest
+  double kept_at_;          // when looks_[1] was the latest
   float usual_change_ = 0;  // of appearance from one frame to the next, as 1 - correlation
 };
 

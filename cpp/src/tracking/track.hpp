@@ -51,7 +51,7 @@ class Track {
   std::int64_t id_;
   Sighting last_;
   Looks looks_;
-  Point velocity_;         // pixels per second
+  Point velocity_;  // pixels per second
   Face smoothed_;
   double scored_at_ = 0;  // when smoothed_.scores were last read
   ExpressionEvents expressions_;
