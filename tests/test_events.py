@@ -67,6 +67,8 @@ def test_starts_and_ends_take_turns_however_the_scores_are_fed(runs, min_duratio
 def test_bad_input_is_refused():
     with pytest.raises(ValueError, match="min_duration"):
         ExpressionEvents(LABELS, -1)
+    with pytest.raises(ValueError, match="must not fall"):
+        ExpressionEvents(LABELS).update([1, 0], [FRAMES["h"]] * 2)
     with pytest.raises(ValueError, match="shape"):
         ExpressionEvents(LABELS).update([0], [[0.5, 0.5]])
 

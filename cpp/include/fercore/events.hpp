@@ -37,7 +37,8 @@ class FERCORE_API ExpressionEvents {
   // Throws std::invalid_argument unless min_duration is 0 or more.
   ExpressionEvents(const LabelRoles& roles, double min_duration, std::int64_t track_id);
 
-  // Times must not fall. NaN scores, or none, stand for a face that is unseen or unreadable.
+  // NaN scores, or none, stand for a face that is unseen or unreadable. Throws
+  // std::invalid_argument for a time that is not finite, or is earlier than the last.
   Changes update(double seconds, const Scores& scores);
 
   // Ends the expression under way, if any, at the last time given.
@@ -54,7 +55,7 @@ class FERCORE_API ExpressionEvents {
   std::optional<Event> end_current();
 
   int neutral_;
-  double min_duration_, latest_ = 0;
+  double min_duration_, latest_ = std::numeric_limits<double>::lowest();
   std::int64_t track_id_;
   std::optional<Spell> current_, candidate_;
 };

@@ -103,7 +103,7 @@ float Search::upright_evidence() {
   read_faces(how, sightings_.size(), faces);
   double evidence = 0;
   for (const Sighting& face : sightings_)
-    evidence += std::max(face.logit, 1.f) * face.place.size * std::cos(double{face.place.roll});
+    evidence += std::max(face.logit, 1.f) * std::cos(double{face.place.roll});
   return float(evidence);
 }
 

@@ -25,6 +25,7 @@ Event ExpressionEvents::event(EventKind kind, const Spell& spell, double time) c
 }
 
 ExpressionEvents::Changes ExpressionEvents::update(double seconds, const Scores& scores) {
+  require(std::isfinite(seconds) && seconds >= latest_, "times must be finite, and must not fall");
   latest_ = seconds;
   const int best = scores.best();
   const bool readable = scores.count > 0 && scores[best] > 0;

@@ -22,6 +22,13 @@ class Locked {
     });
   }
 
+  // For work so short that getting the GIL back would take longer.
+  template <class Work>
+  auto peek(const Work& work) {
+    const std::unique_lock<std::mutex> lock(busy_, std::try_to_lock);
+    return lock ? work(value_) : use(work);
+  }
+
   const Schema schema;
   const bool regions;
 
@@ -71,12 +78,12 @@ void bind_tracker(py::module_& module) {
       .def_property_readonly("events",
                              [](Self& self) {
                                return tuples_of(
-                                   self.use([](Tracker& tracker) { return tracker.events(); }),
+                                   self.peek([](Tracker& tracker) { return tracker.events(); }),
                                    self.schema);
                              })
       .def_property_readonly(
           "left_out",
-          [](Self& self) { return self.use([](Tracker& tracker) { return tracker.left_out(); }); })
+          [](Self& self) { return self.peek([](Tracker& tracker) { return tracker.left_out(); }); })
       .def("finish",
            [](Self& self) {
              return tuples_of(self.use([](Tracker& tracker) { return tracker.finish(); }),
