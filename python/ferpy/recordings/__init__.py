@@ -1,0 +1,1 @@
+"""From one video's frames to findings: its participant, smooth scores, episodes and summaries."""
