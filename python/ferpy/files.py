@@ -13,7 +13,7 @@ from typing import NamedTuple
 from fercore import __version__
 
 _STAMP_REACH = 2**20  # bytes at each end of a file, which is where formats keep their metadata
-_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+_DESCRIPTORS = ("/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 class Kind(NamedTuple):
@@ -151,9 +151,14 @@ def _draft_prefix(target: Path) -> str:
 
 def is_stream(path: str | os.PathLike[str]) -> bool:
     """Whether this is a pipe or a device, such as /dev/stdout, which must not be replaced."""
-    if os.fspath(path).startswith(_DESCRIPTORS):
+    if is_descriptor(path):
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def is_descriptor(path: str | os.PathLike[str]) -> bool:
+    """Whether this names a file that the process already has open."""
+    return os.fspath(path).startswith(_DESCRIPTORS)
 
 
 def _identity(path: str | os.PathLike[str]) -> tuple[int, int]:

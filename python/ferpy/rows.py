@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -157,13 +157,18 @@ class RowFormat:
         return (file, *(None,) * (len(self.columns) - 2), message)
 
     def to_pandas(self, rows: Iterable[Row]) -> pandas.DataFrame:
-        try:
-            import pandas
-        except ImportError:
-            raise ImportError("tables need pandas: pip install pandas") from None
-        dtypes = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
-        table = pandas.DataFrame(list(rows), columns=list(self.columns))
-        return table.astype({column: dtypes[kind] for column, kind in self.types.items()})
+        return to_pandas(self.types, rows)
+
+
+def to_pandas(types: Mapping[str, type], rows: Iterable[Row]) -> pandas.DataFrame:
+    """`types` has the columns in their order."""
+    try:
+        import pandas
+    except ImportError:
+        raise ImportError("tables need pandas: pip install pandas") from None
+    dtypes = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
+    table = pandas.DataFrame(list(rows), columns=list(types))
+    return table.astype({column: dtypes[kind] for column, kind in types.items()})
 
 
 def _groups(schema: fercore.Schema, extras: Sequence[str]) -> Iterator[_Group]:

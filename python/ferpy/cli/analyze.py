@@ -1,211 +1,194 @@
 """`ferpy analyze`."""
 
-import csv
-import os
 import sys
-import zlib
-from contextlib import ExitStack, closing
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from ferpy.analyzer import Analyzer
-from ferpy.cli.console import complain, progress, tell
-from ferpy.collection import workers as running
-from ferpy.collection.formats import Format, as_cell
-from ferpy.collection.inputs import ANNOTATED, find_files, is_photo, is_video
-from ferpy.collection.job import Job, Task
-from ferpy.collection.output import FileOutput, Finished, StreamOutput
-from ferpy.collection.tracks import Tracks
-from ferpy.files import check_outputs, is_stream, one_line, replacing
+from ferpy.cli import options
+from ferpy.cli.console import complain, progress
+from ferpy.collection.api import analyze_files
+from ferpy.collection.formats import Format
+from ferpy.collection.settings import MIN_QUALITY
+from ferpy.collection.tables import STANDARD_OUTPUT
+from ferpy.files import one_line
+from ferpy.video.live import Live
+
+
+def _in(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+_OUT, _COLUMNS, _VIDEO, _STUDY, _RUN = "Outputs", "More columns", "Video", "Studies", "Running"
+_LIVE, _FILE, _SECONDS = "Live sources", "FILE", "SECONDS"
 
 
 def analyze(
     inputs: Annotated[
-        list[str] | None, typer.Argument(help="Photos, videos, folders or globs.")
+        list[str] | None,
+        typer.Argument(help="Photos, videos, folders, globs, addresses, devices, or - for a pipe."),
     ] = None,
-    kind: Annotated[
-        Format | None, Option("--format", help="By default, from the name after -o.")
-    ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", help="Write rows here. Run the same command again to resume."),
-    ] = None,
-    annotate: Annotated[
-        Path | None, Option(help="Draw the faces: to a file for one input, else to a folder.")
-    ] = None,
-    model: Annotated[Path | None, Option(help="A file from `ferpy train`.")] = None,
-    min_face: Annotated[int, Option(help="The smallest face to look for, in pixels.")] = 32,
-    regions: Annotated[
-        bool, Option("--regions", help="Add the eyes', mouth's and whole face's scores and vote.")
+    camera: Annotated[int | None, _in(_LIVE, "Read this camera until Ctrl-C.")] = None,
+    live: Annotated[
+        bool, _in(_LIVE, "Skip stale frames of a pipe or address, as of a camera.", "--live")
     ] = False,
+    timeout: Annotated[
+        float, _in(_LIVE, "A source that is silent for this long is lost.", metavar=_SECONDS)
+    ] = Live.timeout,
+    reconnect: Annotated[
+        float, _in(_LIVE, "Try a lost one again for this long; may be inf.", metavar=_SECONDS)
+    ] = Live.reconnect,
+    output: Annotated[
+        str | None, _in(_OUT, "A row for each face in each frame.", "--output", "-o", metavar=_FILE)
+    ] = None,
+    format: Annotated[Format | None, _in(_OUT, "Of those rows; by default, as named.")] = None,
+    summary: Annotated[
+        str | None, _in(_OUT, "A row for each track, or track and marker.", metavar=_FILE)
+    ] = None,
+    episodes: Annotated[
+        str | None, _in(_OUT, "A row for each spell of an expression.", metavar=_FILE)
+    ] = None,
+    events: Annotated[
+        str | None, _in(_OUT, "Events as JSON Lines; - prints them at once.", metavar=_FILE)
+    ] = None,
+    report: Annotated[Path | None, _in(_OUT, "One HTML page about all the videos.")] = None,
+    report_faces: Annotated[bool, _in(_OUT, "Show faces in the report.", "--report-faces")] = False,
+    timeline: Annotated[Path | None, _in(_OUT, "A picture of one video's scores.")] = None,
+    annotate: Annotated[
+        Path | None, _in(_OUT, "Draw the faces: to a file for one input, else to a folder.")
+    ] = None,
+    draw: Annotated[str, _in(_OUT, "Also draw these.", metavar="pose,mesh")] = "",
+    show: Annotated[bool, _in(_OUT, "Show a video in a window; Q closes it.", "--show")] = False,
+    raw: Annotated[bool, _in(_COLUMNS, "The scores before smoothing.", "--raw")] = False,
+    regions: Annotated[
+        bool, _in(_COLUMNS, "The eyes', mouth's and whole face's scores and vote.", "--regions")
+    ] = False,
+    blendshapes: Annotated[bool, _in(_COLUMNS, "By MediaPipe's names.", "--blendshapes")] = False,
+    mesh: Annotated[bool, _in(_COLUMNS, "x, y and z of 478 points.", "--mesh")] = False,
+    model: options.Model = None,
+    detector: options.Detector = None,
+    min_face: options.MinFace = 32,
+    threshold: options.Threshold = None,
+    sensitivity: options.Sensitivity = 1.0,
+    rotate: options.Rotate = "0",
+    bit_depth: options.BitDepth = None,
+    start: Annotated[float, _in(_VIDEO, "Begin here.", metavar=_SECONDS)] = 0,
+    end: Annotated[float | None, _in(_VIDEO, "Stop here.", metavar=_SECONDS)] = None,
     every: Annotated[
-        float | None, Option(metavar="SECONDS", help="Take the middle frame of each stretch.")
+        float | None, _in(_VIDEO, "Take the middle frame of each stretch.", metavar=_SECONDS)
+    ] = None,
+    rate: Annotated[
+        float | None, _in(_VIDEO, "Read each folder of photos as a video.", metavar="PER_SECOND")
     ] = None,
     smoothing: Annotated[
-        float, Option(metavar="SECONDS", min=0, help="Time constant of a track's scores.")
+        float, _in(_VIDEO, "How far a track's scores are averaged.", metavar=_SECONDS)
     ] = 0.2,
-    summary: Annotated[Path | None, Option(help="Write a CSV row for each track here.")] = None,
-    timeline: Annotated[Path | None, Option(help="Plot one video's scores over time here.")] = None,
-    camera: Annotated[int | None, Option(min=0, help="Read this camera until Ctrl-C.")] = None,
-    show: Annotated[
-        bool, Option("--show", help="Show a camera or video in a window; Q closes it.")
+    max_gap: Annotated[
+        float, _in(_VIDEO, "How long an unseen face keeps its id.", metavar=_SECONDS)
+    ] = 1.0,
+    max_faces: Annotated[int, _in(_VIDEO, "The most faces to follow at once.")] = 256,
+    single: Annotated[
+        bool, _in(_STUDY, "One participant a video; ignore passers-by.", "--single")
     ] = False,
-    workers: Annotated[int | None, Option(min=1, help="Cores to use; all by default.")] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    baseline: Annotated[
+        str | None,
+        _in(_STUDY, "Read faces against these seconds at rest.", metavar="FROM:TO|FILE"),
     ] = None,
-    restart: Annotated[bool, Option("--restart", help="Discard an unfinished job's rows.")] = False,
+    markers: Annotated[
+        Path | None, _in(_STUDY, "A table of stimuli: name, start, end, and maybe file.")
+    ] = None,
+    min_duration: Annotated[
+        float, _in(_STUDY, "A shorter spell is no episode or event.", metavar=_SECONDS)
+    ] = 0.25,
+    min_quality: Annotated[
+        float, _in(_STUDY, "Poorer faces count in no summary or episode.")
+    ] = MIN_QUALITY,
+    workers: Annotated[int | None, _in(_RUN, "Files at a time; by default, one a core.")] = None,
+    threads: Annotated[int | None, _in(_RUN, "That share one file's work.")] = None,
+    scheduler: Annotated[
+        str | None, _in(_RUN, "Run on this Dask cluster.", metavar="ADDRESS")
+    ] = None,
+    restart: Annotated[bool, _in(_RUN, "Discard an unfinished job.", "--restart")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
-    """Find faces and their expressions. A bad file is reported, and stops nothing else."""
+    """Find faces and their expressions. A bad file is reported, and stops nothing else.
+
+    After an interruption, run the same command again to resume.
+    """
     if bool(inputs) == (camera is not None):
         raise typer.BadParameter("give photos, videos or folders, or else --camera N")
-    files = find_files(inputs or [])
-    tasks = _tasks([*files] if camera is None else [camera], annotate)
-    if (show or timeline) and not (len(tasks) == 1 and tasks[0].is_video):
-        raise typer.BadParameter("--show and --timeline need one video or a camera")
-    if scheduler and (show or camera is not None):
-        raise typer.BadParameter("--show and --camera cannot run on a cluster")
-    if output and (is_photo(str(output)) or is_video(str(output))):
-        raise typer.BadParameter(
-            f"-o takes a table's name, not {output}; --annotate draws pictures"
-        )
-    if files and not any(map(os.path.exists, files)):  # a slip must not empty earlier results
-        for file in files:
-            complain(f"{file}: no such file, and nothing matches it")
-        raise typer.Exit(1)
-    drawn = [task.annotate for task in tasks if task.annotate and task.annotate.parent.is_dir()]
-    check_outputs([output, summary, timeline, *drawn], [*files, *([model] if model else [])])
-
-    workers = workers or running.available_cores()
-    analyzer = Analyzer(model, min_face, threads=min(workers, 8) if len(tasks) == 1 else 1)
-    job = Job(analyzer, every, smoothing, regions, show)
-    kind = kind or Format.for_file(output)
-    with ExitStack() as stack:
-        destination: FileOutput | StreamOutput
-        if output and not is_stream(output):
-            places = [os.path.abspath(name) for name in inputs or []]
-            settings = [
-                places,
-                camera,
-                zlib.crc32(analyzer.model_file or b""),
-                min_face,
-                regions,
-                every,
-                smoothing,
-                str(annotate),
-            ]
-            destination = FileOutput(output, kind, job.layout, settings, restart)
-        else:
-            out = (
-                stack.enter_context(open(output, "w", encoding="utf-8", newline=""))
-                if output
-                else sys.stdout
-            )
-            destination = StreamOutput(out, kind, job.layout)
-        finished = _run(job, tasks, destination, workers, scheduler, timeline)
-
-    _report_tracks(
-        [track for file in finished for track in file.tracks],
-        summary,
-        kind is Format.table and not output,
+    opened = partial(Live, timeout=timeout, reconnect=reconnect, finite=False if live else None)
+    sources = [opened(name) if live or Live.accepts(name) else name for name in inputs or []]
+    analysis = analyze_files(
+        sources if camera is None else opened(camera),
+        every=every,
+        start=start,
+        end=end,
+        rate=rate,
+        smoothing=smoothing,
+        max_gap=max_gap,
+        max_faces=max_faces,
+        min_duration=min_duration,
+        min_quality=min_quality,
+        single=single,
+        baseline=baseline,
+        markers=markers,
+        regions=regions,
+        raw=raw,
+        blendshapes=blendshapes,
+        mesh=mesh,
+        workers=workers,
+        scheduler=scheduler,
+        tell=complain,
+        model=model,
+        detector=detector,
+        min_face=min_face,
+        threshold=threshold,
+        sensitivity=sensitivity,
+        rotate=options.rotation(rotate),
+        bit_depth=bit_depth,
+        **({} if threads is None else {"threads": threads}),
     )
-    failed = sum(file.error is not None for file in finished)
-    if failed and len(tasks) > 1:
-        complain(f"{failed} of {len(tasks)} files had an error")
-    raise typer.Exit(1 if failed else 0)
-
-
-def _tasks(sources: list[str | int], annotate: Path | None) -> list[Task]:
-    tasks = [Task(source) for source in sources]
-    if annotate is None:
-        return tasks
-    if len(tasks) == 1 and annotate.suffix and not annotate.is_dir():
-        if tasks[0].is_video != is_video(str(annotate)):
-            raise typer.BadParameter(
-                f"--annotate needs a name such as out.{'mp4' if tasks[0].is_video else 'jpg'}"
-            )
-        return [Task(sources[0], annotate)]
-    if is_photo(str(annotate)) or is_video(str(annotate)):
-        raise typer.BadParameter(
-            f"--annotate needs a folder for {len(tasks)} files, not {annotate}"
+    if output is None and (format or not (report or episodes or events or summary == "-")):
+        output = STANDARD_OUTPUT
+    prints = STANDARD_OUTPUT in (output, summary, episodes, events)
+    with progress(bar=not (prints and sys.stdout.isatty())) as show_progress:
+        outcome = analysis.write(
+            output,
+            format=format,
+            summary=summary,
+            episodes=episodes,
+            events=events,
+            report=report,
+            report_faces=report_faces,
+            timeline=timeline,
+            annotate=annotate,
+            draw=[name.strip() for name in draw.split(",") if name.strip()],
+            show=show,
+            overwrite=overwrite,
+            restart=restart,
+            progress=show_progress,
         )
-    paths = [os.path.abspath(str(source)) for source in sources]
-    root = os.path.commonpath([os.path.dirname(path) for path in paths])
-    return [
-        Task(
-            task.source,
-            annotate
-            / f"{os.path.relpath(path, root)}{ANNOTATED}.{'mp4' if task.is_video else 'jpg'}",
-        )
-        for task, path in zip(tasks, paths, strict=True)
-    ]
+    is_for_reading = output == STANDARD_OUTPUT and format in (None, Format.table)
+    for row in () if summary or report else outcome.summary:
+        print(one_line(_summary_line(row)), file=sys.stdout if is_for_reading else sys.stderr)
+    if outcome.errors and outcome.files > 1:
+        complain(f"{len(outcome.errors)} of {outcome.files} files had an error")
+    raise typer.Exit(1 if outcome.errors else 0)
 
 
-def _run(
-    job: Job,
-    tasks: list[Task],
-    destination: FileOutput | StreamOutput,
-    workers: int,
-    scheduler: str | None,
-    timeline: Path | None,
-) -> list[Finished]:
-    """Write every task's rows, and return the files that have tracks or an error."""
-    earlier = {file.name for file in destination.earlier}
-    notable = [file for file in destination.earlier if file.error or file.tracks]
-    remaining = [task for task in tasks if task.name not in earlier]
-    if earlier:
-        tell(f"Resuming: {len(tasks) - len(remaining)} of {len(tasks)} files are done.")
-    rows_on_terminal = isinstance(destination, StreamOutput) and sys.stdout.isatty()
-    complete = False
-    try:
-        with (
-            progress(bar=not rows_on_terminal) as report,
-            closing(running.run(job, remaining, workers, scheduler)) as outcomes,
-        ):
-            for done, (task, rows) in enumerate(outcomes, len(tasks) - len(remaining)):
-                tracks, error = Tracks(job.layout, timeline is not None), None
-                try:
-                    for row in rows:
-                        destination.write(row)
-                        tracks.add(row)
-                        error = row[-1]
-                        if row[1] and row[1] % 16 == 0:
-                            report(f"{task.name}, frame {row[1]}", done, len(tasks))
-                except KeyboardInterrupt:
-                    if not isinstance(task.source, int):  # it is how a camera's job ends
-                        raise
-                finished = Finished(task.name, error, tracks.summary(task.name))
-                destination.finish_file(finished)
-                report("files", done + 1, len(tasks))
-                if error:
-                    complain(f"{task.name}: {error}")
-                if error or finished.tracks:
-                    notable.append(finished)
-                if timeline:
-                    tracks.plot(timeline, task.name)
-        complete = True
-    except KeyboardInterrupt:
-        if isinstance(destination, FileOutput):
-            tell("Interrupted. Run the same command again to resume.")
-        raise typer.Exit(130) from None
-    finally:
-        destination.close(complete)
-    return notable
-
-
-def _report_tracks(tracks: list[dict[str, Any]], path: Path | None, with_rows: bool) -> None:
-    if path:
-        with replacing(path) as draft, open(draft, "w", encoding="utf-8", newline="") as file:
-            lines = [
-                tracks[0].keys() if tracks else ("file", "track_id"),
-                *(track.values() for track in tracks),
-            ]
-            csv.writer(file).writerows(map(as_cell, line) for line in lines)
-        return
-    line = "{file}: track {track_id}, {first_time:.2f} to {last_time:.2f} s, "
-    line += "{frames} frames, mostly {expression} ({confidence:.0%})"
-    for track in tracks:
-        print(one_line(line.format_map(track)), file=sys.stdout if with_rows else sys.stderr)
+def _summary_line(row: Mapping[str, Any]) -> str:
+    place = f"{row['file']}, {row['marker']}" if "marker" in row else row["file"]
+    if not row["frames"]:
+        return f"{place}: no face"
+    seen = "track {track_id}, {first_time:.2f} to {last_time:.2f} s, {frames} frames".format_map(
+        row
+    )
+    if not row["usable_frames"]:
+        return f"{place}: {seen}, none usable"
+    leading = "mostly {expression} ({confidence:.0%})".format_map(row)
+    return f"{place}: {seen}, {row['usable_share']:.0%} usable, {leading}"

@@ -9,7 +9,8 @@ import typer
 
 import fercore
 from ferpy.analyzer import Analyzer
-from ferpy.files import Output, check_outputs, one_line
+from ferpy.cli import options
+from ferpy.files import check_outputs, one_line, optional_output
 from ferpy.images import read_image
 
 
@@ -25,10 +26,13 @@ def demo(
     annotate: Annotated[
         Path | None, typer.Option(help="Also draw the result to this picture.")
     ] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Read the expression in a public-domain portrait. Needs no input."""
-    portrait = sample_portrait()
-    check_outputs([annotate], [portrait])
+    from ferpy import drawing
+
+    portrait, picture = sample_portrait(), optional_output(annotate, drawing.PICTURE, overwrite)
+    check_outputs([picture], [portrait])
     analyzer, (pixels, order) = Analyzer(), read_image(portrait)
     faces = analyzer.analyze(pixels, order)
     started = time.perf_counter()
@@ -43,12 +47,8 @@ def demo(
         for label, score in sorted(face.scores.items(), key=lambda item: -item[1]):
             print(f"  {label:<10} {score:6.1%}  {'#' * round(40 * score)}".rstrip())
     print("\nThese are scores for what a face shows, not for what a person feels.")
-    if annotate:
-        from ferpy import drawing
-
-        drawing.save_picture(
-            Output(annotate, drawing.PICTURE), drawing.annotate(pixels, faces, order)
-        )
+    if picture:
+        drawing.save_picture(picture, drawing.annotate(pixels, faces, order))
         print(f"Drawn to {annotate}.")
     print("Next: ferpy analyze YOUR_PHOTO.jpg --annotate faces.jpg")
 

@@ -193,10 +193,13 @@ def _listed(names: str | None) -> list[str]:
 
 
 def _is_only_action_units(data: Path) -> bool:
-    from ferpy.collection.inputs import is_photo, walk
     from ferpy.data.action_units import has_action_units
+    from ferpy.folders import walk
+    from ferpy.kinds import kind_by_name
 
-    return not (data.is_dir() and any(map(is_photo, walk(str(data))))) and has_action_units(data)
+    return not (
+        data.is_dir() and "photo" in map(kind_by_name, walk(str(data)))
+    ) and has_action_units(data)
 
 
 def _image_corpus(

@@ -1,33 +1,57 @@
-"""Rows as text or Parquet."""
+"""Tables as text or Parquet."""
 
 from __future__ import annotations
 
 import csv
 import json
-from collections.abc import Callable, Iterable
-from enum import StrEnum
-from itertools import islice
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from enum import Enum
 from pathlib import Path
 from typing import Any, TextIO
 
-from ferpy.files import one_line
+from ferpy.files import Kind, one_line
 from ferpy.results import covered_parts
-from ferpy.rows import Row, RowFormat
 
-_ROWS_PER_GROUP = 20_000
+Columns = Mapping[str, type]
+Write = Callable[[Sequence[Sequence[Any]]], object]  # takes some rows
+
+_CELLS_PER_GROUP = 500_000  # of Parquet, which are held in memory
 
 
-class Format(StrEnum):
+class Format(str, Enum):
     table = "table"
     csv = "csv"
+    tsv = "tsv"
     json = "json"
     jsonl = "jsonl"
     parquet = "parquet"
 
-    @classmethod
-    def for_file(cls, path: Path | None) -> Format:
-        suffix = path.suffix.lower()[1:] if path else "txt"
-        return cls.__members__.get({"txt": "table", "ndjson": "jsonl"}.get(suffix, suffix), cls.csv)
+
+SUFFIXES = {f".{format.value}": format for format in Format if format is not Format.table}
+SUFFIXES[".ndjson"] = Format.jsonl
+_ANY_TEXT = ("", ".txt", ".out", ".log", ".dat")
+
+
+def format_for(path: Path, asked: Format | None, usual: Format) -> Format:
+    """The format that a file's name says. A name that says nothing gets `asked` or `usual`."""
+    suffix = path.suffix.lower()
+    named = SUFFIXES.get(suffix)
+    if named and asked not in (None, named):
+        raise ValueError(f"{path}: its name says {named.value}; drop the format, or rename it")
+    if not named and suffix not in _ANY_TEXT:
+        raise ValueError(f"{path}: give the table a name that ends in {', '.join(SUFFIXES)}")
+    return named or asked or usual
+
+
+def table_kind(name: str, leading: Sequence[str], last: str) -> Kind:
+    """Text has no room for a stamp, so we know our tables by their first and last columns."""
+    delimited = "[,\t]".join(leading) + rf"[,\t].*\b(?:{last})\r\n"
+    value = r'(?:"(?:[^"\\]|\\.)*"|[^,]*), '
+    objects = r"(?:\[\n)?\{" + value.join(f'"{column}": ' for column in leading)
+    printed = f"|{re.escape(_HEADING)}" if "frame" in leading else ""
+    return Kind(name, opening=rf"{delimited}|{objects}|\[\n\]\n\Z{printed}".encode())
 
 
 def as_cell(value: Any) -> Any:
@@ -37,70 +61,67 @@ def as_cell(value: Any) -> Any:
     return value
 
 
-def line_writer(
-    kind: Format, layout: RowFormat, out: TextIO, header: bool
-) -> Callable[[Row], object]:
-    """A function that writes one row of a table, CSV or JSON Lines."""
-    if kind is Format.csv:
-        writer = csv.writer(out)
-        if header:
-            writer.writerow(map(as_cell, layout.columns))
-        texts = [index for index, kind in enumerate(layout.types.values()) if kind is str]
+def text_writer(format: Format, columns: Columns, out: TextIO, stack: ExitStack) -> Write:
+    """Writes any header now, and any closing when `stack` ends."""
+    if format in (Format.csv, Format.tsv):
+        return _delimited_writer("," if format is Format.csv else "\t", columns, out)
 
-        def write_csv(row: Row) -> None:
-            cells = list(row)
-            for index in texts:
-                cells[index] = as_cell(cells[index])
-            writer.writerow(cells)
+    def records(rows: Iterable[Sequence[Any]]) -> Iterable[dict[str, Any]]:
+        return (dict(zip(columns, row, strict=True)) for row in rows)
 
-        return write_csv
-    if kind is Format.table:
-        if header:
-            out.write(_TABLE_LINE.format("face", "expression", "score", "box", "file"))
-        return lambda row: out.write(_table_line(layout, row))
-    return lambda row: out.write(_json_object(layout, row) + "\n")
+    if format is Format.table:
+        out.write(_HEADING)
+        return lambda rows: out.writelines(map(_table_line, records(rows)))
+    if format is Format.jsonl:
+        return lambda rows: out.writelines(f"{json.dumps(record)}\n" for record in records(rows))
+    separator = "\n"
+
+    def write_array(rows: Iterable[Sequence[Any]]) -> None:
+        nonlocal separator
+        for record in records(rows):
+            out.write(separator + json.dumps(record))
+            separator = ",\n"
+
+    out.write("[")
+    stack.callback(out.write, "\n]\n")
+    return write_array
 
 
-def _json_object(layout: RowFormat, row: Row) -> str:
-    return json.dumps(dict(zip(layout.columns, row, strict=True)))
+def _delimited_writer(delimiter: str, columns: Columns, out: TextIO) -> Write:
+    writer = csv.writer(out, delimiter=delimiter)
+    writer.writerow(map(as_cell, columns))
+    texts = [index for index, kind in enumerate(columns.values()) if kind is str]
+
+    def escaped(row: Sequence[Any]) -> list[Any]:
+        cells = list(row)
+        for index in texts:
+            cells[index] = as_cell(cells[index])
+        return cells
+
+    return lambda rows: writer.writerows(map(escaped, rows))
 
 
 _TABLE_LINE = "{:>4}  {:<12} {:>5}  {:<22}  {}\n"
+_HEADING = _TABLE_LINE.format("face", "expression", "score", "box", "file")
 
 
-def _table_line(layout: RowFormat, row: Row) -> str:
-    cell = dict(zip(layout.columns, row, strict=True))
-    place = cell["file"]
-    if cell["frame"] is not None:
-        place += f", frame {cell['frame']} at {cell['time']:.2f} s"
-    if not cell["faces"]:
+def _table_line(row: Mapping[str, Any]) -> str:
+    place = row["file"]
+    if row["frame"] is not None:
+        place += f", frame {row['frame']} at {row['time']:.2f} s"
+    if not row["faces"]:
         return _TABLE_LINE.format(
-            "-", "error" if cell["error"] else "no face", "", "", one_line(place)
+            "-", "error" if row["error"] else "no face", "", "", one_line(place)
         )
-    if covered := covered_parts(cell["eyes_visible"], cell["mouth_visible"]):
+    if covered := covered_parts(row["eyes_visible"], row["mouth_visible"]):
         place += f" ({covered})"
     return _TABLE_LINE.format(
-        cell["face"] if cell["track_id"] is None else f"#{cell['track_id']}",
-        one_line(cell["expression"] or "-"),
-        f"{cell['confidence']:.0%}" if cell["expression"] else "",
-        "{:.0f}, {:.0f}, {:.0f}, {:.0f}".format(cell["x0"], cell["y0"], cell["x1"], cell["y1"]),
+        row["face"] if row["track_id"] is None else f"#{row['track_id']}",
+        one_line(row["expression"] or "unreadable"),
+        "" if row["confidence"] is None else f"{row['confidence']:.0%}",
+        "{x0:.0f}, {y0:.0f}, {x1:.0f}, {y1:.0f}".format_map(row),
         one_line(place),
     )
-
-
-class JsonArray:
-    """Takes JSON Lines, as a text file would, and writes them as one array."""
-
-    def __init__(self, out: TextIO) -> None:
-        self._out, self._separator = out, "\n"
-        out.write("[")
-
-    def write(self, line: str) -> None:
-        self._out.write(self._separator + line.rstrip("\n"))
-        self._separator = ",\n"
-
-    def close(self) -> None:
-        self._out.write("\n]\n")
 
 
 def require_parquet() -> None:
@@ -110,13 +131,28 @@ def require_parquet() -> None:
         raise ImportError("Parquet needs pyarrow: pip install pyarrow") from None
 
 
-def write_parquet(json_lines: Iterable[str], layout: RowFormat, path: Path) -> None:
+def parquet_writer(
+    columns: Columns, path: Path, metadata: Mapping[str, str], stack: ExitStack
+) -> Write:
     import pyarrow
     import pyarrow.parquet
 
     names = {str: "string", int: "int64", float: "float64", bool: "bool"}
-    schema = pyarrow.schema([(name, names[kind]) for name, kind in layout.types.items()])
-    records = map(json.loads, json_lines)
-    with open(path, "wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while group := list(islice(records, _ROWS_PER_GROUP)):
-            writer.write_table(pyarrow.Table.from_pylist(group, schema))
+    schema = pyarrow.schema([(name, names[kind]) for name, kind in columns.items()], metadata)
+    file = stack.enter_context(open(path, "wb"))  # noqa: SIM115
+    writer = stack.enter_context(pyarrow.parquet.ParquetWriter(file, schema))
+    group: list[Sequence[Any]] = []
+
+    def write_group() -> None:
+        if group:
+            cells = [list(column) for column in zip(*group, strict=True)]
+            writer.write_table(pyarrow.table(cells, schema=schema))
+            group.clear()
+
+    def write(rows: Sequence[Sequence[Any]]) -> None:
+        group.extend(rows)
+        if len(group) * len(columns) >= _CELLS_PER_GROUP:
+            write_group()
+
+    stack.callback(write_group)
+    return write

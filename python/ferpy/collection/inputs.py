@@ -1,57 +1,101 @@
-"""From the files, folders and globs that a user names to a stable list of files."""
+"""From the files, folders, globs and live sources that a user names to a stable list of tasks."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
+from ferpy.files import as_text
 from ferpy.folders import matches, walk
+from ferpy.kinds import kind_by_name, kind_of
+from ferpy.names import public_name
+from ferpy.recordings.markers import Marker
+from ferpy.video.live import Live
 
-VIDEO_SUFFIXES = frozenset(
-    ".3gp .avi .flv .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg  .mts".split()
-    + ".mxf .ogv .ts .webm .wmv".split()
-)
+Input: TypeAlias = "str | os.PathLike[str] | Live"
 ANNOTATED = ".annotated"  # in the names of our own pictures, which a later job must not take up
-# Pillow also knows these, but cannot read them, or they are seldom photos.
-_NOT_PHOTOS = frozenset(".bufr .emf .eps .grib .h5 .hdf .palm .pdf .ps .wmf".split())
-_USUAL_PHOTOS = frozenset(".heic .heif .hif .jpeg .jpg .png".split())
 
 
-def suffix_of(path: str) -> str:
-    return os.path.splitext(path)[1].lower()
+class Task(NamedTuple):
+    source: str | Live
+    name: str  # for rows and messages
+    key: str  # the same however the source is spelled
+    is_video: bool
+    is_folder: bool = False  # of numbered frames
+    markers: Sequence[Marker] = ()
+    annotate: Path | None = None
 
 
-def is_video(path: str) -> bool:
-    return suffix_of(path) in VIDEO_SUFFIXES
+class Found(NamedTuple):
+    tasks: list[Task]
+    passed_over: int  # files in folders and globs that are neither photos nor videos
 
 
-def is_photo(path: str) -> bool:
-    return suffix_of(path) in _USUAL_PHOTOS or suffix_of(path) in _pillow_suffixes()
+def find_tasks(inputs: Input | Iterable[Input], frames: bool = False) -> Found:
+    """Each file once, in the order named. What matches nothing stays, to be reported.
+
+    With `frames`, each folder that holds photos is one video.
+    """
+    tasks: dict[str, Task] = {}
+    passed_over: set[str] = set()
+    addresses: dict[str, dict[str, int]] = {}
+    real_folder: Callable[[str], str] = cache(os.path.realpath)
+
+    def key_of(path: str) -> str:
+        folder, name = os.path.split(path)
+        return os.path.join(real_folder(folder), name)
+
+    for item in [inputs] if isinstance(inputs, str | os.PathLike | Live) else inputs:
+        if isinstance(item, Live):
+            shown = "stdin" if item.text == "-" else item.name
+            # Addresses that differ only in their secrets have one name.
+            texts = addresses.setdefault(item.name, {})
+            key = f"{item.name} {texts.setdefault(item.text, len(texts))}"
+            tasks.setdefault(key, Task(item, shown, key, is_video=True))
+            continue
+        name = os.fsdecode(item)
+        paths, others = _expand(name)
+        passed_over.update(map(key_of, others))
+        for path in paths:
+            if frames and kind_by_name(path) == "photo" and kind_of(path) == "photo":
+                folder = os.path.dirname(path) or os.curdir
+                if _is_one_of_its_folder(path, name):
+                    raise ValueError(f"{path}: with a rate, name the folder of frames, not each")
+                key = real_folder(folder)
+                tasks.setdefault(key, Task(folder, as_text(folder), key, True, True))
+            elif (key := key_of(shown := public_name(path))) not in tasks:
+                is_video = kind_of(path) == "video" and not os.path.isdir(path)
+                tasks[key] = Task(path, as_text(shown), key, is_video)
+    return Found(list(tasks.values()), len(passed_over - tasks.keys()))
 
 
-@cache
-def _pillow_suffixes() -> frozenset[str]:
-    from PIL import Image
-
-    return frozenset(Image.registered_extensions()) - _NOT_PHOTOS - VIDEO_SUFFIXES
+def _is_one_of_its_folder(path: str, name: str) -> bool:
+    return path == name or kind_by_name(name) == "photo"
 
 
-def find_files(inputs: Iterable[str | os.PathLike[str]]) -> list[str]:
-    """Each file once, in the order named. What matches nothing stays, to be reported as missing."""
-    files: dict[str, str] = {}
-    for name in (os.fspath(item) for item in inputs):
-        if os.path.lexists(name) and not os.path.isdir(name):
-            found = [name]
-        else:
-            places = [name] if os.path.isdir(name) else matches(name)
-            paths = (
-                p for place in places for p in (walk(place) if os.path.isdir(place) else [place])
-            )
-            found = [path for path in paths if _is_wanted(path)] or [name]
-        for path in found:
-            files.setdefault(os.path.abspath(path), path)
-    return list(files.values())
+def _expand(name: str) -> tuple[list[str], list[str]]:
+    """The files that `name` stands for, and those passed over."""
+    if os.path.lexists(name) and not os.path.isdir(name):
+        return [name], []
+    wanted: list[str] = []
+    others: list[str] = []
+    for path in _files([name] if os.path.isdir(name) else matches(name)):
+        if not os.path.splitext(path)[0].endswith(ANNOTATED):
+            (wanted if kind_by_name(path) or path.endswith(os.sep) else others).append(path)
+    return wanted or [name], others
 
 
-def _is_wanted(path: str) -> bool:
-    is_ours = os.path.splitext(path)[0].endswith(ANNOTATED)
-    return not is_ours and (is_video(path) or path.endswith(os.sep) or is_photo(path))
+def _files(places: Iterable[str]) -> Iterator[str]:
+    for place in places:
+        yield from walk(place) if os.path.isdir(place) else [place]
+
+
+def require_videos(tasks: Sequence[Task], what: str) -> None:
+    photos = (
+        task for task in tasks if isinstance(task.source, str) and os.path.isfile(task.source)
+    )
+    if not any(task.is_video for task in tasks) and any(photos):
+        raise ValueError(f"{what} need a video; to read a folder of frames as one, give its rate")

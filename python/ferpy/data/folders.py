@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-from ferpy.collection.inputs import walk
 from ferpy.data import labels, people
 from ferpy.data.splits import split_named
+from ferpy.folders import walk
 
 # Folders that hold a set, or a share of it, and say nothing of the faces.
 _CONTAINER = re.compile(

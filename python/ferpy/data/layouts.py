@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ferpy.collection.inputs import is_photo
 from ferpy.data import labels, people, public_sets, splits
 from ferpy.data.dataset import Dataset, Sample
 from ferpy.data.fer2013 import is_fer2013, read_fer2013
 from ferpy.data.folders import files_below, label_folders
 from ferpy.data.tables import Table, is_missing
+from ferpy.kinds import kind_by_name
 
 
 def read_dataset(path: str | os.PathLike[str], person: str | None = None) -> Dataset:
@@ -82,7 +82,7 @@ def _read_list(table: Table) -> Dataset:
 
 
 def _photos_among(files: Mapping[str, Path]) -> dict[str, Path]:
-    return {name: file for name, file in files.items() if is_photo(name)}
+    return {name: file for name, file in files.items() if kind_by_name(name) == "photo"}
 
 
 def _read_folder(root: Path) -> Dataset:
@@ -116,7 +116,7 @@ def _read_label_folders(files: Mapping[str, Path], folders: Mapping[str, str]) -
         if name in folders:
             person = people.in_file_name(file.name)
             dataset.samples.append(Sample(name, file, folders[name], person))
-        elif is_photo(name):
+        elif kind_by_name(name) == "photo":
             dataset.skipped.append((name, "not in a label's folder"))
         elif os.path.isdir(file):
             dataset.skipped.append((name, "a folder that cannot be listed"))
