@@ -38,7 +38,7 @@ using Scores = Values<kMaxLabels>;
 // upright picture. They may lie outside the image.
 using Landmarks = std::array<Point, 5>;
 
-// Where an aligned crop has them, from 0 to 1 across it. No retraining changes this.
+// About where an aligned crop has them, from 0 to 1 across it. No retraining changes this.
 inline constexpr Landmarks kAlignedLandmarks{{{0.29583332f, 0.36656666f},
                                               {0.70416665f, 0.36656666f},
                                               {0.5f, 0.59406668f},

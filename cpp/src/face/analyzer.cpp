@@ -38,7 +38,7 @@ Window checked_window(const Landmarks& landmarks) {
   for (Point point : landmarks)
     require(within_reach(point.x) && within_reach(point.y),
             "landmarks must be finite, and near the image");
-  return frame(landmarks, centred(kAlignedLandmarks));
+  return steady_frame(landmarks, centred(kAlignedLandmarks));
 }
 
 std::vector<Face> find_faces(const Analyzer& analyzer, const ImageView& image,

@@ -58,7 +58,7 @@ Verdict FaceModel::read(const Pyramid& image, const Window& window, const Readin
   if (!user_ && classifier_ == describer_)
     classifier_->score(outputs, how.sensitivity, how.regions, scratch, face);
   else if (readable())
-    classify(image, how.crop ? window : frame(face.landmarks, framing_), how, scratch, face);
+    classify(image, how.crop ? window : steady_frame(face.landmarks, framing_), how, scratch, face);
   if (!readable()) set_unknown(face.scores);  // a user's model may have judged the covers itself
   face.raw_scores = face.scores;
   schema_->roles().conclude(face);
