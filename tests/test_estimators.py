@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import cv2
 import numpy as np
@@ -10,11 +11,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fercore
 import ferpy
+from tests.support import shared
+from training.measure_methods import london_curves
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 FEATURES = [
@@ -22,6 +26,7 @@ FEATURES = [
     ferpy.RelativeSubImages(),
     ferpy.ContourPolynomials(),
     ferpy.Embedding(),
+    ferpy.ActionUnitFeatures(),
     ferpy.GaborFeatures(),
     ferpy.Pixels(),
 ]
@@ -38,7 +43,9 @@ def faces(analyzer, labelled_folder):
 @parametrize_with_checks(
     [ferpy.MLPClassifier(), ferpy.RegionVotingClassifier(), ferpy.ActionUnitEncoder()]
 )
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    if check.func.__name__ == "check_array_api_input":  # it skips itself without this
+        monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     check(estimator)
 
 
@@ -49,12 +56,68 @@ def test_features_work_in_search_clone_and_pickle(faces, features):
         clone(features), ferpy.MLPClassifier(random_state=0, learning_rate_init=0.01)
     )
     search = GridSearchCV(pipeline, {"mlpclassifier__alpha": [1e-4, 1e-2]}, cv=2).fit(crops, labels)
-    assert search.score(crops, labels) > 0.9
+    if not isinstance(features, ferpy.ActionUnitFeatures):  # which need not tell these apart
+        assert search.score(crops, labels) > 0.9
     assert_array_equal(
         pickle.loads(pickle.dumps(search)).predict_proba(crops), search.predict_proba(list(crops))
     )
     small_and_gray = [cv2.resize(crop[..., 1], (48, 56)) for crop in crops]
     assert features.transform(small_and_gray).shape == features.transform(crops).shape
+    assert_array_equal(features.transform(crops[:2] / 255), features.transform(crops[:2]))
+
+
+@pytest.mark.parametrize(
+    "features", [*FEATURES, ferpy.ContourPolynomials("coefficients")], ids=repr
+)
+def test_features_name_their_columns(faces, features):
+    crops, labels = faces[0][5:7], faces[1][5:7]
+    pipeline = make_pipeline(clone(features), StandardScaler()).set_output(transform="pandas")
+    table = pipeline.fit(crops, labels)[0].transform(crops)
+    assert list(table) == list(pipeline.get_feature_names_out()) and table.columns.is_unique
+    assert_array_equal(table, features.transform(crops))
+
+
+def test_names_say_what_the_columns_hold(faces):
+    crop = faces[0][0]
+    *cubic, left, _ = fercore.find_contours(crop)[0][1]
+    points, coefficients = (
+        ferpy.ContourPolynomials(output).set_output(transform="pandas").transform([crop]).iloc[0]
+        for output in ("points", "coefficients")
+    )
+    assert (points["right_eyebrow_x0"], coefficients["right_eyebrow_c2"]) == (left, cubic[2])
+    units = ferpy.ActionUnitFeatures()
+    names = units.get_feature_names_out()
+    assert "AU12" in names[units.regions["mouth"]] and "AU04" in names[units.regions["eyes"]]
+
+
+def test_a_pickle_keeps_its_network(faces, monkeypatch):
+    crops = faces[0][:2]
+    fitted, unfitted = (pickle.dumps(x) for x in (ferpy.Embedding().fit(crops), ferpy.Embedding()))
+    before = ferpy.Embedding().transform(crops)
+    network = fercore.unpack_model(fercore.builtin_model_file())
+    changed = fercore.pack_model(network | {"embedding.scale": 2 * network["embedding.scale"]})
+    monkeypatch.setattr(fercore, "builtin_model_file", lambda: changed)
+    assert_allclose(ferpy.Embedding().transform(crops), 2 * before)
+    for saved in fitted, unfitted:
+        assert_array_equal(pickle.loads(saved).transform(crops), before)
+
+
+def test_pickles_of_the_first_release(faces, monkeypatch):
+    crops, labels = faces
+    mlp = ferpy.MLPClassifier(max_iter=1).fit(ferpy.Embedding().transform(crops), labels)
+    del mlp.warm_start, mlp.power_t
+    with monkeypatch.context() as patch:
+        patch.setattr(ferpy.Embedding, "__getstate__", lambda self: vars(self))
+        saved = pickle.dumps(make_pipeline(ferpy.Embedding(), mlp))
+    pipeline = pickle.loads(saved)
+    with (
+        pytest.warns(match="framed faces differently"),
+        pytest.raises(ValueError, match="without its network"),
+    ):
+        pickle.loads(pickle.dumps(pipeline)).predict(crops)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*framed")
+        assert len(pickle.loads(pickle.dumps(pipeline.fit(crops, labels))).predict(crops)) == 12
 
 
 @pytest.mark.parametrize("features", [ferpy.MergedImage(), ferpy.RelativeSubImages()], ids=repr)
@@ -85,6 +148,12 @@ def test_curves_follow_drawn_brows_and_lips():
     assert np.isfinite(
         ferpy.ContourPolynomials(segmentation="paper", fit_by="newton").transform([face])
     ).all()
+
+
+def test_curves_follow_real_brows_and_lips(analyzer):
+    shared()
+    figures = london_curves(analyzer)["even-numbered"]
+    assert figures["found"] >= 0.95 and figures["median_error"] < 0.04
 
 
 def test_a_part_that_is_not_there_is_nan_and_the_face_is_still_classified(faces):
@@ -143,7 +212,7 @@ def test_action_units_are_filled_from_training_rows_only():
 
 def test_the_haar_adapter(portrait, tmp_path, monkeypatch):
     monkeypatch.delattr(cv2, "CascadeClassifier", raising=False)
-    with pytest.raises(ImportError, match="opencv-contrib-python-headless"):
+    with pytest.raises(ImportError, match="opencv-contrib-python"):
         ferpy.HaarDetector("face.xml")
 
     class Cascade:

@@ -1,5 +1,7 @@
 """Data sets in every layout, and tables as people save them."""
 
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -209,7 +211,7 @@ def test_a_cut_off_row_of_action_units_is_named(tmp_path):
 
 
 def test_spellings_of_one_label_are_merged(tmp_path):
-    rows = "path,label\na,gl\u00e4d\nb,gl\u00e4d\nc,Gla\u0308d.\nd,\uff47l\u00e4d"
+    rows = "path,label\na,gl\u00e4d\nb,gl\u00e4d\nc,Gla\u0308d.\nd,\uff47l\u00e4d\0"
     assert facts(write(tmp_path, {"a.csv": rows}) / "a.csv") == [("gl\u00e4d", None)] * 4
 
 
@@ -305,3 +307,20 @@ def test_pyfeats_identities_hold_within_one_file_only(tmp_path):
 def test_ferpys_own_guess_is_no_label(tmp_path):
     write(tmp_path, {"glad/a.csv": "file,expression,mouth_visible,AU12\na.jpg,anger,1,0.5\n"})
     assert ferpy.read_action_units(tmp_path).labels == ["glad"]
+
+
+def test_infinity_is_no_intensity(tmp_path):
+    with pytest.raises(ValueError, match="line 2: 'inf' is not a number"):
+        ferpy.read_action_units(write(tmp_path, {"a.csv": "label,AU01\nglad,inf"}))
+
+
+def test_odd_folders_are_read_in_natural_order(tmp_path):
+    write(tmp_path, {f"a/{n}.{kind}": "AU01\n1" for n in (10, 2, 1) for kind in ("jpg", "csv")})
+    write(tmp_path, ["b/1.jpg"])
+    (tmp_path / "a" / "self").symlink_to("self")
+    (tmp_path / "a" / "up").symlink_to(tmp_path)
+    for name in "pipe.csv", "pipe_facs.txt", "pipe_emotion.txt":
+        os.mkfifo(tmp_path / "b" / name)
+    names = [sample.name for sample in ferpy.read_dataset(tmp_path).samples]
+    assert names == ["a/1.jpg", "a/2.jpg", "a/10.jpg", "b/1.jpg"]
+    assert ferpy.read_action_units(tmp_path).people == ["1", "2", "10"]

@@ -58,7 +58,7 @@ def ck_plus_label(path: Path) -> str:
 
 
 def tidy(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("\0", " ").split())
 
 
 def _key(name: str) -> str:

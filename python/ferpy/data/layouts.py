@@ -40,6 +40,10 @@ def read_dataset(path: str | os.PathLike[str], person: str | None = None) -> Dat
     return dataset
 
 
+def has_photos(path: Path) -> bool:
+    return path.is_dir() and bool(_photos_among(files_below(path)))
+
+
 def _split_by_folder(sample: Sample) -> str | None:
     is_below_the_root = isinstance(sample.image, Path) and not os.path.isabs(sample.name)
     return splits.split_of_path(sample.name.replace("\\", "/")) if is_below_the_root else None

@@ -1,8 +1,11 @@
 """CSV files as people save them: any usual separator and letter case, titles and empty rows."""
 
 import csv
+import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -97,7 +100,7 @@ def number(text: str, place: str) -> float:
         return float("nan")
     if text.casefold() in ("true", "false"):
         return float(text.casefold() == "true")
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise ValueError(f"{place}: {text[:40]!r} is not a number") from None
+    with suppress(ValueError):
+        if math.isfinite(value := float(unicodedata.normalize("NFKC", text).replace(",", "."))):
+            return value
+    raise ValueError(f"{place}: {text[:40]!r} is not a number")

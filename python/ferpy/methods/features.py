@@ -1,36 +1,106 @@
 """Transformers from face crops to rows of features.
 
-Crops are a list of arrays, (n, h, w) or (n, h, w, 3): uint8, BGR, framed as by `Analyzer.align`.
+Crops are a list of arrays, (n, h, w) or (n, h, w, 3): gray or BGR, framed as by `Analyzer.align`.
+Whatever their size, the core first resamples them as it does for a saved model.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
 
 import fercore
+from ferpy import opencv
 from ferpy.analyzer import ModelSource, read_model
+from ferpy.data.action_units import regions_of_units
+from ferpy.images import as_pixels
+from ferpy.methods.covers import covers_among
 
 Crops = np.ndarray | Sequence[np.ndarray]
 
+# Counts changes to where `align` puts a face. In 1, the detector's landmarks placed it; in 2, the
+# mesh's do, which comes close but not close enough for features that read single pixels.
+_FRAMING = 2
+_ALIGNED_SHAPE = (fercore.ALIGNED_SIDE, fercore.ALIGNED_SIDE, 3)
+_CROPS_AT_ONCE = 256  # so that enlarging many small crops takes little memory
+_CURVES = {"left_eyebrow": 4, "right_eyebrow": 4, "upper_lip": 3, "lower_lip": 3}  # coefficients
+_POINTS_A_CURVE = 10
+
+
+def _in_batches(measure: Callable[[np.ndarray], np.ndarray], crops: Crops) -> np.ndarray:
+    """The rows that `measure` gives for the crops, which it gets in the form of `align`'s."""
+    is_array = isinstance(crops, np.ndarray) and crops.dtype != object
+    if is_array and crops.shape[1:] == _ALIGNED_SHAPE and crops.dtype == np.uint8:
+        return measure(crops)
+    crops = crops if is_array else list(crops)
+    starts = range(0, max(len(crops), 1), _CROPS_AT_ONCE)
+    batches = (crops[first : first + _CROPS_AT_ONCE] for first in starts)
+    return np.concatenate([measure(_resampled(batch)) for batch in batches])
+
+
+def _resampled(crops: Crops) -> np.ndarray:
+    is_array = isinstance(crops, np.ndarray)
+    return fercore.resample_crops(as_pixels(crops) if is_array else list(map(as_pixels, crops)))
+
+
+def _visibilities(crops: np.ndarray) -> np.ndarray:
+    faces = fercore.Analyzer().read(crops)
+    return np.c_[faces["eyes_visibility"], faces["mouth_visibility"]]
+
 
 class CropFeatures(TransformerMixin, BaseEstimator):
-    """Learns nothing from the data, so features can be computed once for all folds."""
+    """The features do not depend on the training data, so they can be computed once for all folds.
 
-    def fit(self, X: Crops, y: Any = None) -> Self:
-        self.n_features_out_ = self.transform([np.zeros((128, 128), np.uint8)]).shape[1]
+    Fitting notes in `covers_` whether the faces' eyes or mouths are covered, for `save_model`.
+    """
+
+    _framing = _FRAMING  # of the crops that its pipeline learned from
+
+    def fit(self, X: Crops, y: Any = None) -> CropFeatures:
+        self._framing = _FRAMING
+        self.n_features_out_ = len(self.get_feature_names_out())
+        self.covers_ = covers_among(_in_batches(_visibilities, X), y)
         return self
 
     def transform(self, X: Crops) -> np.ndarray:
+        self.check_framing()
+        return _in_batches(self.measure, X)
+
+    def check_framing(self) -> None:
+        """Warn if this was pickled when `align` gave other crops."""
+        if self._framing != _FRAMING:
+            warnings.warn(
+                f"this {type(self).__name__} was pickled by a ferpy that framed faces differently, "
+                "so its pipeline is less accurate on today's crops; align the photos and fit again",
+                stacklevel=2,
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_framing": self._framing}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"_framing": 1, **state})
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(self._names(), object)
+
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        """`transform`, for (n, 128, 128, 3) crops."""
         raise NotImplementedError
 
     def settings(self) -> dict[str, Any]:
         """What a model file needs to compute these features in the core."""
         raise ValueError(f"the core cannot run {type(self).__name__}, so it cannot be saved")
+
+    def _names(self) -> list[str]:
+        count = self.measure(np.zeros((1, *_ALIGNED_SHAPE), np.uint8)).shape[1]
+        return [f"{type(self).__name__.lower()}{index}" for index in range(count)]
 
     def _kernel_arguments(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name != "threads"}
@@ -61,11 +131,14 @@ class MergedImage(CropFeatures):
         self.part, self.lighting, self.level = part, lighting, level
         self.width, self.height, self.threads = width, height, threads
 
-    def transform(self, X: Crops) -> np.ndarray:
-        return fercore.merged_image(X, **self.get_params())
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        return fercore.merged_image(crops, **self.get_params())
 
     def settings(self) -> dict[str, Any]:
         return {"method": "merged", **self._kernel_arguments()}
+
+    def _names(self) -> list[str]:
+        return [f"{self.part}_{y}_{x}" for y, x in np.ndindex(self.height, self.width)]
 
 
 class RelativeSubImages(CropFeatures):
@@ -88,8 +161,8 @@ class RelativeSubImages(CropFeatures):
         self.grid, self.pairs, self.standardise = grid, pairs, standardise
         self.channels, self.margin, self.threads = channels, margin, threads
 
-    def transform(self, X: Crops) -> np.ndarray:
-        return fercore.rsb(X, **self.get_params())
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        return fercore.rsb(crops, **self.get_params())
 
     def settings(self) -> dict[str, Any]:
         return {"method": "rsb", **self._kernel_arguments(), "margin": float(self.margin)}
@@ -114,36 +187,55 @@ class ContourPolynomials(CropFeatures):
         self.output, self.segmentation, self.fit_by = output, segmentation, fit_by
         self.step, self.threads = step, threads
 
-    def transform(self, X: Crops) -> np.ndarray:
-        return fercore.contour_polynomials(X, **self.get_params())
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        return fercore.contour_polynomials(crops, **self.get_params())
 
     def settings(self) -> dict[str, Any]:
         return {"method": "polynomials", **self._kernel_arguments()}
 
+    def _names(self) -> list[str]:
+        if self.output == "coefficients":
+            return [f"{part}_c{power}" for part, count in _CURVES.items() for power in range(count)]
+        points = range(_POINTS_A_CURVE)
+        return [f"{part}_{axis}{i}" for part in _CURVES for i in points for axis in "xy"]
 
-class Embedding(CropFeatures):
-    """The last hidden layer of an expression network; by default, of the built-in one.
 
-    Fitting keeps a copy of the network, so a pickle or a saved model outlives changes to it.
-    """
+class _NetworkFeatures(CropFeatures):
+    """Fitting or pickling keeps a copy of the network, so both outlive changes to the built-in."""
+
+    model_file_: bytes | None  # None where a pickle did not say which network it used
 
     def __init__(self, model: ModelSource = None, threads: int = 1) -> None:
         self.model, self.threads = model, threads
 
-    def fit(self, X: Crops, y: Any = None) -> Self:
+    def fit(self, X: Crops, y: Any = None) -> CropFeatures:
         self.model_file_ = self._read_model_file()
         return super().fit(X, y)
 
-    def transform(self, X: Crops) -> np.ndarray:
-        return fercore.Analyzer(_loaded(self._model_file()), threads=self.threads).embed(X)
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "model_file_": self._model_file()}
 
-    def settings(self) -> dict[str, Any]:
-        network = fercore.unpack_model(self._model_file())
-        needed = [name for name in network if not name.startswith("eyes.")]
-        return {"method": "embedding"} | {f"model.{name}": network[name] for name in needed}
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"model_file_": None, **state})
 
-    def _model_file(self) -> bytes:
-        return getattr(self, "model_file_", None) or self._read_model_file()
+    def _analyzer(self) -> fercore.Analyzer:
+        return fercore.Analyzer(_loaded(self._known_model_file()), threads=self.threads)
+
+    def _network_settings(self) -> dict[str, Any]:
+        network = fercore.unpack_model(self._known_model_file())
+        needed = [name for name in network if not name.startswith(("eyes.", "mesh."))]
+        return {f"model.{name}": network[name] for name in needed}
+
+    def _known_model_file(self) -> bytes:
+        if (file := self._model_file()) is None:
+            raise NotFittedError(
+                f"this {type(self).__name__} was pickled without its network, which may have "
+                "changed since; fit the pipeline again"
+            )
+        return file
+
+    def _model_file(self) -> bytes | None:
+        return self.model_file_ if hasattr(self, "model_file_") else self._read_model_file()
 
     def _read_model_file(self) -> bytes:
         return read_model(self.model)[1] or fercore.builtin_model_file()
@@ -152,14 +244,52 @@ class Embedding(CropFeatures):
 _loaded = lru_cache(4)(fercore.Model)
 
 
+class Embedding(_NetworkFeatures):
+    """A hidden layer of an expression network; by default, of the built-in one.
+
+    Fitting keeps a copy of the network, so a pickle or a saved model outlives changes to it.
+    """
+
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        return self._analyzer().embed(crops)
+
+    def settings(self) -> dict[str, Any]:
+        return {"method": "embedding", **self._network_settings()}
+
+
+class ActionUnitFeatures(_NetworkFeatures):
+    """A network's estimates of action units, from 0 to 1; by default, the built-in one's.
+
+    The units of a covered part are NaN, and so are all those of a face in full profile. As
+    `Embedding` does, it keeps a copy of the network.
+    """
+
+    @property
+    def regions(self) -> dict[str, list[int]]:
+        """For `RegionVotingClassifier`."""
+        return regions_of_units(self._names())
+
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        self._names()
+        return np.ascontiguousarray(self._analyzer().read(crops)["action_units"])
+
+    def settings(self) -> dict[str, Any]:
+        return {"method": "units", **self._network_settings()}
+
+    def _names(self) -> list[str]:
+        if not (names := self._analyzer().model.schema.unit_names):
+            raise ValueError("this model gives no action units; use the built-in one")
+        return list(names)
+
+
 class Pixels(CropFeatures):
     """The crop at `side` pixels square, in gray from 0 to 1: the input of the PCA comparison."""
 
     def __init__(self, side: int = 32) -> None:
         self.side = side
 
-    def transform(self, X: Crops) -> np.ndarray:
-        return fercore.block_means(X, (self.side, self.side), 1).reshape(len(X), -1) / 255
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        return fercore.block_means(crops, (self.side, self.side), 1).reshape(len(crops), -1) / 255
 
 
 class GaborFeatures(CropFeatures):
@@ -168,9 +298,8 @@ class GaborFeatures(CropFeatures):
     def __init__(self, wavelengths: tuple[float, ...] = (4, 6, 9), orientations: int = 8) -> None:
         self.wavelengths, self.orientations = wavelengths, orientations
 
-    def transform(self, X: Crops) -> np.ndarray:
-        import cv2
-
+    def measure(self, crops: np.ndarray) -> np.ndarray:
+        cv2 = opencv.load("Gabor wavelets")
         side, angles = 48, np.arange(self.orientations) * np.pi / self.orientations
         wavelets = [
             [
@@ -187,5 +316,5 @@ class GaborFeatures(CropFeatures):
             return np.ravel([cv2.resize(m, (8, 8), interpolation=cv2.INTER_AREA) for m in maps])
 
         return np.array(
-            [strengths(gray) for gray in Pixels(side).transform(X).reshape(-1, side, side)]
+            [strengths(gray) for gray in Pixels(side).measure(crops).reshape(-1, side, side)]
         )

@@ -1,6 +1,7 @@
 """A fitted pipeline as a model file that the core runs."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,43 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 import fercore
-from ferpy.files import replacing
+from ferpy.files import Kind, Output
+from ferpy.kinds import kind_by_name
+from ferpy.methods.covers import Covers
 from ferpy.methods.features import CropFeatures
 from ferpy.methods.mlp import MLPClassifier
 
+MODEL = Kind("model", opening=rb"(?s)FERCORE\0.{12}kind.{12}(user|taught)")
+_OTHER_FORMATS = ".csv .html .joblib .json .npz .onnx .parquet .pickle .pkl .pt .tsv .xlsx".split()
+_CHECKSUMS = "training.checksums"
 
-def save_model(pipeline: Pipeline, path: str | os.PathLike[str]) -> None:
+
+def save_model(
+    pipeline: Pipeline, path: str | os.PathLike[str], *, overwrite: bool = False
+) -> None:
     """Write a file for `Analyzer(model=path)`; an older file stays whole if anything fails.
 
     The pipeline is one of ferpy's features, then any SimpleImputer and StandardScaler steps, then
-    ferpy's MLPClassifier, fitted on crops from `Analyzer.align`.
+    ferpy's MLPClassifier, fitted on crops from `Analyzer.align`. Without `overwrite`, the only
+    file that it replaces is another such model.
     """
+    write_model(pipeline, model_output(path, overwrite))
+
+
+def model_output(path: str | os.PathLike[str], overwrite: bool) -> Output:
+    output = Output(path, MODEL, overwrite)
+    if output.suffix in _OTHER_FORMATS or kind_by_name(output.path.name):
+        raise ValueError(f"{output.path}: a model is no {output.suffix} file; end its name in .fer")
+    return output
+
+
+def training_checksums(model_file: bytes | None) -> set[int]:
+    """The CRC-32 of each image that `ferpy train` made this model from."""
+    stored = fercore.unpack_model(model_file).get(_CHECKSUMS, ()) if model_file else ()
+    return set(np.array(stored, np.int32).view(np.uint32).ravel().tolist())
+
+
+def write_model(pipeline: Pipeline, output: Output, checksums: Iterable[int] = ()) -> None:
     features, *middle, mlp = [
         step for _, step in pipeline.steps if step not in (None, "passthrough")
     ]
@@ -29,14 +56,16 @@ def save_model(pipeline: Pipeline, path: str | os.PathLike[str]) -> None:
             "a model starts with one of ferpy's features and ends with ferpy.MLPClassifier"
         )
     check_is_fitted(mlp)
+    features.check_framing()
     labels = [str(label) for label in mlp.classes_]
     if any("\n" in label for label in labels):
         raise ValueError("a label must be a single line")
     tensors: dict[str, Any] = {
-        "kind": "taught",
+        "kind": "user",
         "labels": "\n".join(labels),
         "crop.side": fercore.ALIGNED_SIDE,
-        "crop.landmarks": fercore.unpack_model(fercore.builtin_model_file())["crop.landmarks"],
+        "crop.landmarks": fercore.ALIGNED_LANDMARKS,
+        "covers": np.array(getattr(features, "covers_", Covers()), np.int32),
         **{f"features.{name}": value for name, value in features.settings().items()},
         **_scaling(middle, mlp.fill_),
         "mlp.activation": mlp.core_.activation,
@@ -45,9 +74,11 @@ def save_model(pipeline: Pipeline, path: str | os.PathLike[str]) -> None:
     }
     for index, (weights, bias) in enumerate(zip(*mlp.core_.layers(), strict=True)):
         tensors |= {f"mlp.{index}.weights": weights, f"mlp.{index}.bias": bias}
+    if seen := sorted(set(checksums)):
+        tensors[_CHECKSUMS] = np.array(seen, np.uint32).view(np.int32)
     file = fercore.pack_model(tensors)
     fercore.Model(file)  # never write what cannot be loaded
-    with replacing(path) as draft:
+    with output.writing() as draft:
         draft.write_bytes(file)
 
 
