@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ferpy.data.layouts import read_dataset as read_dataset
     from ferpy.drawing import annotate as annotate
     from ferpy.haar import HaarDetector as HaarDetector
+    from ferpy.methods.features import ActionUnitFeatures as ActionUnitFeatures
     from ferpy.methods.features import ContourPolynomials as ContourPolynomials
     from ferpy.methods.features import Embedding as Embedding
     from ferpy.methods.features import GaborFeatures as GaborFeatures
@@ -28,6 +29,10 @@ if TYPE_CHECKING:
     from ferpy.methods.saving import save_model as save_model
     from ferpy.methods.units import ActionUnitEncoder as ActionUnitEncoder
     from ferpy.methods.voting import RegionVotingClassifier as RegionVotingClassifier
+    from ferpy.study.comparison import compare as compare
+    from ferpy.study.comparison import evaluate as evaluate
+    from ferpy.study.stages import draw_stages as draw_stages
+    from ferpy.study.training import train as train
 
 # Imported on first use, since scikit-learn and OpenCV take longer to load than a photo to read.
 _LAZY_MODULES = {
@@ -46,6 +51,11 @@ _LAZY_MODULES = {
     "save_model": "methods.saving",
     "ActionUnitEncoder": "methods.units",
     "RegionVotingClassifier": "methods.voting",
+    "ActionUnitFeatures": "methods.features",
+    "compare": "study.comparison",
+    "evaluate": "study.comparison",
+    "draw_stages": "study.stages",
+    "train": "study.training",
 }
 
 __all__ = [

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ferpy.figures import FIGURE_SUFFIXES, save_figure
 from ferpy.files import Kind, Output
 from ferpy.fonts import lettering
 from ferpy.palette import css_colours
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.text import Text
 
-TIMELINE = Kind("timeline", (".png", ".jpg", ".jpeg", ".svg", ".pdf"))
+TIMELINE = Kind("timeline", FIGURE_SUFFIXES)
 
 _MOST_PANELS = 12
 _MOST_POINTS = 600  # more would be a blur
@@ -32,15 +33,7 @@ def write_timeline(
     output: Output, recording: Recording, provenance: Mapping[str, Any] | None = None
 ) -> None:
     """A panel for each of the longest tracks: its scores, with its episodes above them."""
-    software, settings = TIMELINE.stamp, json.dumps(provenance or {}, default=str)
-    records: dict[str, dict[str, Any]] = {
-        ".png": {"metadata": {"Software": software, "Description": settings}},
-        ".svg": {"metadata": {"Creator": software, "Description": settings}},
-        ".pdf": {"metadata": {"Creator": software, "Subject": settings}},
-    }
-    in_jpeg = {"pil_kwargs": {"comment": f"{software} {settings}", "quality": 92}}
-    with output.writing() as draft:
-        _figure(recording).savefig(draft, dpi=110, **records.get(output.suffix, in_jpeg))
+    save_figure(_figure(recording), output, 110, json.dumps(provenance or {}, default=str))
 
 
 def _figure(recording: Recording) -> Figure:

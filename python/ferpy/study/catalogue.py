@@ -1,10 +1,13 @@
 """The methods and classifiers that the commands know by name."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -19,10 +22,11 @@ from ferpy.methods.units import ActionUnitEncoder
 from ferpy.methods.voting import RegionVotingClassifier
 
 UNITS = "units"
+BUILTIN = "builtin"  # the built-in model, judged as it is
 
 
 class Method(NamedTuple):
-    features: features.CropFeatures | None  # None for action units
+    features: features.CropFeatures
     classifier: str  # by default
     scaled: bool = False
     reduced: bool = False
@@ -40,11 +44,18 @@ METHODS = {
     "voting": Method(features.MergedImage(), "svm", voted=True),
     "pca": Method(features.Pixels(), "svm", scaled=True, reduced=True),
     "gabor": Method(features.GaborFeatures(), "svm", scaled=True),
-    UNITS: Method(None, "svm", voted=True),
+    UNITS: Method(features.ActionUnitFeatures(), "svm", scaled=True, voted=True),
 }
-TRAINABLE = [
-    name for name, method in METHODS.items() if name not in ("voting", "pca", "gabor", UNITS)
-]
+TRAINABLE = [name for name, method in METHODS.items() if name not in ("voting", "pca", "gabor")]
+
+
+class _Neighbours(KNeighborsClassifier):
+    """Asks no more neighbours than the average label has faces."""
+
+    def fit(self, X: Any, y: Any) -> Any:
+        self.n_neighbors: int = min(self.n_neighbors, len(y) // len(set(y)))
+        return super().fit(X, y)
+
 
 # The sizes and rates of the last four, and k = 7, are those of the region-voting paper.
 CLASSIFIERS: dict[str, Callable[[int], Any]] = {
@@ -52,7 +63,7 @@ CLASSIFIERS: dict[str, Callable[[int], Any]] = {
     "svm": lambda seed: SVC(C=10),
     "svm-ovr": lambda seed: OneVsRestClassifier(SVC(C=10)),
     "1nn": lambda seed: KNeighborsClassifier(1),
-    "knn": lambda seed: KNeighborsClassifier(7),
+    "knn": lambda seed: _Neighbours(7),
     "tree": lambda seed: DecisionTreeClassifier(criterion="entropy", random_state=seed),
     "forest": lambda seed: RandomForestClassifier(20, random_state=seed),
     "adaboost": lambda seed: AdaBoostClassifier(
@@ -70,15 +81,31 @@ def check_name(what: str, name: str, known: list[str]) -> str:
     return name.casefold()
 
 
+def preparation(method_name: str) -> list[Any]:
+    """The steps between a method's features and one classifier of them all."""
+    method = METHODS[method_name]
+    steps = [SimpleImputer(keep_empty_features=True), StandardScaler()] if method.scaled else []
+    return steps + ([PCA(0.95)] if method.reduced else [])
+
+
 def learner(
-    method_name: str, classifier: str, seed: int, regions: dict[str, list[int]] | None = None
+    method_name: str, classifier: str, seed: int, regions: dict[str, list[int]] | None, fewest: int
 ) -> Pipeline:
-    """All that follows a method's features, and so must be fitted inside each fold."""
-    method, last = METHODS[method_name], CLASSIFIERS[classifier](seed)
+    """All that follows a method's features, and so must be fitted inside each fold.
+
+    `regions` are the action units' columns, and `fewest` is the size of the rarest label.
+    """
+    last = CLASSIFIERS[classifier](seed)
     if method_name == UNITS:
         voter = SVC(C=2, gamma=1) if classifier == "svm" else last
-        return make_pipeline(ActionUnitEncoder(), RegionVotingClassifier(voter, regions))
-    if method.voted:
+        encoder = ActionUnitEncoder(min(ActionUnitEncoder().min_count, fewest))
+        return make_pipeline(encoder, RegionVotingClassifier(voter, regions))
+    if METHODS[method_name].voted:
         return make_pipeline(RegionVotingClassifier(last, n_components=None))
-    steps = [SimpleImputer(keep_empty_features=True), StandardScaler()] if method.scaled else []
-    return make_pipeline(*steps, *([PCA(0.95)] if method.reduced else []), last)
+    return make_pipeline(*preparation(method_name), last)
+
+
+def fitted(pipeline: Pipeline, table: np.ndarray, labels: np.ndarray) -> Pipeline:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the commands offer no max_iter
+        return pipeline.fit(table, labels)

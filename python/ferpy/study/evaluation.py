@@ -1,124 +1,109 @@
-"""Cross-validation in which no person is on both sides."""
+"""The outcome of `evaluate` and `compare`, as data and as text."""
 
-import time
-import warnings
-from collections import Counter
+from __future__ import annotations
+
+import json
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import confusion_matrix
-from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.pipeline import Pipeline
+from ferpy.files import Kind, one_line
+from ferpy.study.scoring import Result
 
-from ferpy.methods.voting import RegionVotingClassifier
-from ferpy.progress import Progress
-from ferpy.study.catalogue import learner
-from ferpy.study.corpus import Corpus
+EVALUATION = Kind("evaluation", (".json",))
+KEY = (
+    "Spread is the standard deviation of accuracy over the folds. Time covers features and "
+    "prediction, without finding the face. Confusion rows are true labels. A face that gets no "
+    "answer counts as wrong."
+)
+NO_ANSWER = "(no answer)"
 
-Folds = list[tuple[np.ndarray, np.ndarray]]
+_HEADINGS = "method,classifier,accuracy,spread,mean recall,ms per face,regions alone".split(",")
+_MOST_MISTAKES_PRINTED = 200
 
-
-def fitted(pipeline: Pipeline, features: np.ndarray, labels: np.ndarray) -> Pipeline:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # the commands offer no max_iter
-        return pipeline.fit(features, labels)
+Rows = list[list[str]]  # the headings first
 
 
-def make_folds(corpus: Corpus, count: int, by_person: bool, seed: int) -> tuple[Folds, str]:
-    """Stratified folds that keep a person, or an image's copies, together; and a description."""
-    people = corpus.people if by_person else [None] * len(corpus.labels)
-    groups = _groups(people, corpus.fingerprints)
-    unknown = people.count(None)
-    for label in np.unique(corpus.labels).tolist():
-        if (found := len(set(groups[corpus.labels == label]))) < count:
-            fewer = f"use --folds {found}, " if found > 1 else ""
-            raise ValueError(
-                f"label {label!r} has {found} distinct {'faces' if unknown else 'people'}, too few "
-                f"for {count} folds; {fewer}add more, or leave it out with --labels"
-            )
-    splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-    folds = list(splitter.split(groups, corpus.labels, groups))
-    if not unknown:
-        return folds, f"{count} folds that share none of the {len(set(people))} people"
-    why = (
-        f"people are unknown for {unknown} of {len(people)} faces"
-        if by_person
-        else "not split by person"
-    )
-    return (
-        folds,
-        f"{count} folds; {why}, so one person may be in both training and test, "
-        "and scores may be too high",
-    )
+@dataclass
+class Evaluation:
+    """Methods and models, scored on the same faces. `print` shows it as the commands do."""
+
+    layout: str
+    faces: int  # that were scored
+    labels: dict[str, int]  # how many of those have each
+    protocol: str
+    by_person: bool  # whether nobody was in both training and test
+    results: list[Result]
+    settings: dict[str, Any] = field(repr=False)
+    skipped: list[tuple[str, str]] = field(repr=False)  # a name, and why
+    notes: list[str] = field(repr=False)  # about the results
+    remarks: list[str] = field(repr=False)  # about single files
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for `json.dumps`."""
+        skipped = [{"name": name, "reason": reason} for name, reason in self.skipped]
+        return {"generator": EVALUATION.stamp, **asdict(self), "skipped": skipped}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2)
+
+    def __str__(self) -> str:
+        parts = [list(map(one_line, self.facts())), _aligned(self.summary_rows())]
+        parts += [_aligned(self.confusion_rows(result)) for result in self.results]
+        headings, *mistakes = self.mistake_rows()
+        if mistakes:
+            parts.append(_aligned([headings, *mistakes[:_MOST_MISTAKES_PRINTED]]))
+        if (more := len(mistakes) - _MOST_MISTAKES_PRINTED) > 0:
+            parts[-1].append(f"and {more} more, which --json and --report list")
+        return "\n\n".join("\n".join(lines) for lines in [*parts, [KEY]])
+
+    def facts(self) -> list[str]:
+        counts = ", ".join(f"{label} {count}" for label, count in self.labels.items())
+        faces = f"{self.faces} faces ({self.layout}), {len(self.skipped)} skipped: {counts}"
+        return [faces, self.protocol, *self.notes]
+
+    def summary_rows(self) -> Rows:
+        """Without the columns that would be empty."""
+        rows = [
+            [
+                result.method,
+                result.classifier or "",
+                f"{result.accuracy:.1%}",
+                "" if result.accuracy_std is None else f"±{100 * result.accuracy_std:.1f}",
+                f"{result.mean_recall:.1%}",
+                f"{result.ms_per_face:.3f}",
+                ", ".join(
+                    f"{part} {share:.1%}" for part, share in result.region_accuracies.items()
+                ),
+            ]
+            for result in self.results
+        ]
+        filled = [index for index, column in enumerate(zip(*rows, strict=True)) if any(column)]
+        return [[row[index] for index in filled] for row in [_HEADINGS, *rows]]
+
+    def confusion_rows(self, result: Result) -> Rows:
+        counts = zip(self.labels, result.confusion, strict=True)
+        headings = [result.title, *(column or NO_ANSWER for column in result.columns)]
+        return [headings, *([label, *map(str, row)] for label, row in counts)]
+
+    def mistake_rows(self) -> Rows:
+        """Each file that was got wrong. Those that most got wrong lead: their labels may be."""
+        answers: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(dict)
+        for result in self.results:
+            for mistake in result.mistakes:
+                given = answers[mistake.name, mistake.label]
+                given.setdefault(mistake.predicted or NO_ANSWER, []).append(result.title)
+
+        def described(given: dict[str, list[str]]) -> str:
+            named = (f"{answer} ({', '.join(titles)})" for answer, titles in given.items())
+            return "; ".join(named if len(self.results) > 1 else given)
+
+        ranked = sorted(answers.items(), key=lambda item: -sum(map(len, item[1].values())))
+        return [["got wrong", "label", "taken for"], *([*f, described(g)] for f, g in ranked)]
 
 
-def _groups(people: Sequence[str | None], fingerprints: Sequence[int]) -> np.ndarray:
-    first_with: dict[object, int] = {}
-    links = [
-        (row, first_with.setdefault(key, row))
-        for row, keys in enumerate(zip(people, fingerprints, strict=True))
-        for key in keys
-        if key is not None
-    ]
-    graph = coo_array((np.ones(len(links)), np.transpose(links)), (len(people),) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def cross_validate(
-    corpus: Corpus, method: str, classifier: str, folds: Folds, seed: int, report: Progress
-) -> dict[str, Any]:
-    features, truth = corpus.features[method], corpus.labels
-    predicted, seconds = np.empty_like(truth), 0.0
-    region_hits: Counter[str] = Counter()
-    for index, (train, test) in enumerate(folds):
-        report(f"{method} + {classifier}, folds", index, len(folds))
-        model = fitted(
-            learner(method, classifier, seed, corpus.regions), features[train], truth[train]
-        )
-        started = time.perf_counter()
-        predicted[test] = model.predict(features[test])
-        seconds += time.perf_counter() - started
-        if isinstance(model[-1], RegionVotingClassifier):
-            prepared = model[:-1].transform(features[test]) if len(model) > 1 else features[test]
-            for region, votes in model[-1].predict_regions(prepared).items():
-                region_hits[region] += int((votes == truth[test]).sum())
-
-    confusion = confusion_matrix(truth, predicted)
-    accuracies = [float((predicted[test] == truth[test]).mean()) for _, test in folds]
-    return {
-        "method": method,
-        "classifier": classifier,
-        "accuracy": float((predicted == truth).mean()),
-        "accuracy_std": float(np.std(accuracies, ddof=1)),
-        "fold_accuracies": accuracies,
-        "mean_recall": float(np.mean(confusion.diagonal() / confusion.sum(1))),
-        "region_accuracies": {region: hits / len(truth) for region, hits in region_hits.items()},
-        "confusion": confusion.tolist(),
-        "ms_per_face": 1000 * (corpus.seconds_per_face[method] + seconds / len(truth)),
-    }
-
-
-def evaluate(
-    corpus: Corpus,
-    pairs: Sequence[tuple[str, str]],
-    folds: int,
-    by_person: bool,
-    seed: int,
-    report: Progress,
-) -> dict[str, Any]:
-    """Each method and classifier on the same folds, as plain data for JSON and the reports."""
-    splits, protocol = make_folds(corpus, folds, by_person, seed)
-    return {
-        "layout": corpus.layout,
-        "faces": len(corpus.labels),
-        "labels": dict(sorted(Counter(corpus.labels.tolist()).items())),
-        "protocol": protocol,
-        "by_person": by_person and None not in corpus.people,
-        "skipped": [{"name": name, "reason": reason} for name, reason in corpus.skipped],
-        "notes": corpus.notes,
-        "results": [cross_validate(corpus, *pair, splits, seed, report) for pair in pairs],
-    }
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -1,18 +1,36 @@
 """A picture of each method's stages for one face."""
 
-from pathlib import Path
+import os
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 import fercore
-from ferpy.files import replacing
+from ferpy.analyzer import Analyzer
+from ferpy.figures import FIGURE_SUFFIXES, save_figure
+from ferpy.files import Kind, Output, check_outputs
+from ferpy.images import ImageSource
 from ferpy.methods.features import MergedImage, RelativeSubImages
 
+STAGES = Kind("picture of stages", FIGURE_SUFFIXES)
 
-def draw_stages(crop: np.ndarray, path: Path) -> None:
-    """`crop` is one of `Analyzer.align`'s."""
+
+def draw_stages(
+    photo: ImageSource, output: str | os.PathLike[str], *, overwrite: bool = False, **options: Any
+) -> None:
+    """Draw what each published method makes of the largest face. `options` are `Analyzer`'s."""
+    picture = Output(output, STAGES, overwrite)
+    path = photo if isinstance(photo, str | os.PathLike) else None
+    check_outputs([picture], [path])
+    crops = Analyzer(**options).align(photo)
+    if not len(crops):
+        raise ValueError(f"{path or 'the photo'}: no face found")
+    save_figure(_figure(crops[0]), picture, dpi=100)
+
+
+def _figure(crop: np.ndarray) -> Figure:
     merged, cells, side = MergedImage(), RelativeSubImages(), len(crop)
     margin = int(cells.margin * side)
     curves, marked, kept = fercore.find_contours(crop)
@@ -39,5 +57,4 @@ def draw_stages(crop: np.ndarray, path: Path) -> None:
     for *coefficients, x0, x1 in curves:
         x = np.linspace(x0, x1)
         panels[5].plot(side * x, side * np.polyval(coefficients[::-1], x), color="springgreen")
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=100)
+    return figure
