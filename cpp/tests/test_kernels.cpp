@@ -141,10 +141,11 @@ TEST(filters_agree_on_every_instruction_set) {
 }
 
 TEST(bytes_are_counted_exactly) {
-  for (int width : {1, 47, 511, 512, 1300, 40'000})
-    for (int most : {0, 255}) {
+  for (int width : {1, 47, 1300, 40'000})
+    for (int most : {0, 1, 40, 254}) {
       const int height = random_between(1, 9), stride = width + most % 2;
-      const std::vector<u8> bytes = random_bytes(stride * (height - 1) + width, most);
+      std::vector<u8> bytes = random_bytes(stride * (height - 1) + width, most);
+      bytes[0] = 255;
       const Guarded in(bytes, true);
       std::vector<std::uint32_t> expected(256, 5);
       for (int i = 0; i < width * height; ++i) ++expected[bytes[i / width * stride + i % width]];

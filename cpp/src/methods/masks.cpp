@@ -6,7 +6,7 @@
 namespace fercore {
 namespace {
 
-constexpr int kStripBytes = 1 << 16;  // of the closing, which is counted and dropped
+constexpr int kStripBytes = 1 << 18;  // of the closing, which is counted and dropped
 
 }  // namespace
 

@@ -8,7 +8,7 @@ namespace fercore {
 namespace {
 
 constexpr int kMaxChannels = 1024, kMaxKernel = 8, kMaxWindow = 16384, kMaxBias = 1 << 29;
-constexpr int kChainBytes = kChainGroups * kGroupBytes, kRunBytes = kRunGroups * kGroupBytes;
+constexpr int kChainBytes = kChainGroups * kGroupBytes;
 constexpr int kMaxChainWeight = 32767 / kLevelMax;
 constexpr int kMaxFoldedChainWeight = 127;  // times levels of eight bits; each also fits int8
 
@@ -110,6 +110,7 @@ bool Layer::pack_folded(const std::int8_t* filters) {
     }
   }
   fold_bias(row_totals);
+  for (float& factor : scale) factor /= 2;  // the kernel's sums are 2y and 2y'
   return true;
 }
 
@@ -144,6 +145,13 @@ void Layer::fold_bias(const std::vector<std::int32_t>& row_totals) {
 const std::int32_t* Layer::folded_bias(int rows_above, int rows_below) const {
   const int kinds = padding + 1, signed_levels = simd::kernels().signed_levels;
   return &bias[((signed_levels * kinds + rows_above) * kinds + rows_below) * channels];
+}
+
+// An odd number of cache lines, so that the planes do not compete for the same sets of the cache.
+std::ptrdiff_t Layer::folded_plane_step(int columns, int rows) const {
+  constexpr int kLine = 64;
+  const std::ptrdiff_t bytes = std::ptrdiff_t{(rows + stride - 1) / stride} * columns * kRunBytes;
+  return ((bytes + kLine - 1) / kLine | 1) * kLine;
 }
 
 int Layer::overhang(int length) const {

@@ -28,6 +28,10 @@ struct Layer {
   int output_length(int length) const;
   int overhang(int length) const;  // how far the last window reaches into the padding
 
+  // If folded: how many planes Fold writes of the sums, and how far apart.
+  int folded_planes() const { return kernel * inputs / 2 / kRunBytes * stride; }
+  std::ptrdiff_t folded_plane_step(int columns, int rows) const;
+
   // If folded: the bias of the output rows that pass over so many rows of the kernel.
   const std::int32_t* folded_bias(int rows_above, int rows_below) const;
 

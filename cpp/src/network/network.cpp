@@ -101,8 +101,9 @@ Network::Plan Network::make_plan(int width, int height, Range rows, Scratch& scr
         std::min((most_rows - 1) * layer.stride + layer.kernel, heights[index] + 2 * layer.padding);
     sizes[index % 2] = std::max(sizes[index % 2], std::size_t(most_rows * stage.row_step()));
     if (layer.folded)
-      folded_size = std::max(folded_size, std::size_t(most_rows) * plan[index + 1].width *
-                                              layer.kernel * layer.inputs);
+      folded_size = std::max<std::size_t>(
+          folded_size,
+          2 * layer.folded_planes() * layer.folded_plane_step(plan[index + 1].width, most_rows));
   }
   scratch.folded.take(folded_size);
   for (int index = 0; index < count; ++index)
@@ -116,33 +117,35 @@ void Network::convolve(const Layer& layer, const Stage& in, const Stage& out, fl
   const int groups = layer.groups(), row_groups = groups / layer.kernel;
   const int rows_above = in.real.first - in.needed.first, rows_below = in.needed.end - in.real.end;
   Convolution job{};
-  job.input = in.data;
-  job.input_column_step = layer.stride * layer.inputs;
-  std::ptrdiff_t row_step = in.row_step();
+  std::int32_t* offsets = scratch.offsets.take(groups);
   if (layer.folded) {
-    const int column_step = layer.kernel * layer.inputs;
-    row_step = std::ptrdiff_t{out.width} * column_step;
-    u8* folded = scratch.folded.take(in.needed.size() * row_step);
-    kernels.fold({in.data, job.input_column_step, in.row_step(), layer.kernel, layer.inputs,
-                  out.width, in.needed.size(), folded});
-    job.input = folded, job.input_column_step = column_step, job.folded = true;
+    const std::ptrdiff_t plane_step = layer.folded_plane_step(out.width, in.needed.size());
+    job.differences = layer.folded_planes() * plane_step;
+    u8* folded = scratch.folded.take(2 * job.differences);
+    kernels.fold({in.data, in.row_step(), layer.kernel, layer.stride, layer.inputs, out.width,
+                  in.needed.size(), folded, plane_step, job.differences});
+    job.input = folded;
+    for (int y = 0; y < layer.kernel; ++y) {
+      auto offset = y % layer.stride * plane_step + y / layer.stride * out.width * kRunBytes;
+      for (int x = 0; x < row_groups; x += kRunGroups, offset += layer.stride * plane_step)
+        offsets[y * row_groups + x] = std::int32_t(offset);
+    }
     job.top_row_first_group = rows_above * row_groups;
     for (int edges = 0; edges < 4; ++edges)
       job.bias[edges] = layer.folded_bias(edges & 1 ? rows_above : 0, edges & 2 ? rows_below : 0);
   } else {
+    job.input = in.data, job.first_layer = layer.inputs == 1;
+    job.input_column_step = layer.stride * layer.inputs;
+    job.input_row_step = layer.stride * in.row_step();
+    for (int y = 0; y < layer.kernel; ++y)
+      for (int x = 0; x < row_groups; ++x)
+        offsets[y * row_groups + x] = std::int32_t(y * in.row_step()) + x * kGroupBytes;
     job.top_row_first_group = rows_above * row_groups / kChainGroups * kChainGroups;
     job.blank_chains =
         layer.blank_chains.data() + layer.overhang(in.width) * (groups / kChainGroups);
     job.bias[0] = layer.bias.data();
-    job.first_layer = layer.inputs == 1;
   }
   job.bottom_row_end_group = groups - rows_below * row_groups / kRunGroups * kRunGroups;
-  job.input_row_step = layer.stride * row_step;
-
-  std::int32_t* offsets = scratch.offsets.take(groups);
-  for (int y = 0; y < layer.kernel; ++y)
-    for (int x = 0; x < row_groups; ++x)
-      offsets[y * row_groups + x] = std::int32_t(y * row_step) + x * kGroupBytes;
   job.group_offsets = offsets, job.groups = groups;
   job.weights = layer.weights.data(), job.scale = layer.scale.data();
   job.channels = out.channels, job.width = out.width, job.height = out.real.size();

@@ -34,92 +34,121 @@ FERCORE_INLINE void start_sums(I32 (&sums)[Pixels][Vectors], const std::int32_t*
   }
 }
 
-// Rescales one pixel's sums, and stores them as levels or as values.
 template <int Vectors>
-FERCORE_INLINE void finish_pixel(const I32 (&sums)[Vectors], const F32 (&scales)[Vectors],
-                                 u8* levels, float* values, std::ptrdiff_t place) {
-  F32 scaled[Vectors];
-  I32 whole[Vectors];
-  FERCORE_UNROLL
-  for (int v = 0; v < Vectors; ++v) scaled[v] = __builtin_convertvector(sums[v], F32) * scales[v];
-  if (values) {
-    FERCORE_UNROLL
-    for (int v = 0; v < Vectors; ++v) store(values + place + v * kLanes, scaled[v]);
-    return;
-  }
-  FERCORE_UNROLL
-  for (int v = 0; v < Vectors; ++v) whole[v] = __builtin_convertvector(scaled[v], I32);
-  store_levels(levels + place, whole);
-}
-
-template <int Vectors>
-FERCORE_INLINE void load_scales(F32 (&scales)[Vectors], const float* from) {
+FERCORE_INLINE void load_scales(F32* scales, const float* from) {
   FERCORE_UNROLL
   for (int v = 0; v < Vectors; ++v) scales[v] = load<F32>(from + v * kLanes);
 }
 
-// `left` pixels remain, these included.
+FERCORE_INLINE F32 rescaled(I32 sum, F32 scale) {
+  return __builtin_convertvector(sum, F32) * scale;
+}
+
+// Which rows of the window a tile must read, when `left` pixels remain with its own.
+struct Reach {
+  bool top, bottom;
+
+  FERCORE_INLINE Reach(const Convolution& job, int pixels, int left)
+      : top(left - pixels >= job.width * (job.height - 1)), bottom(left <= job.width) {}
+
+  FERCORE_INLINE int first_group(const Convolution& job) const {
+    return top ? job.top_row_first_group : 0;
+  }
+
+  template <class AnyTile>
+  FERCORE_INLINE void rewind(AnyTile& tile, const Convolution& job, int channel) const {
+    tile.block_step = std::ptrdiff_t{job.groups} * kGroupStep;
+    tile.weights =
+        job.weights + channel / kBlockChannels * tile.block_step + first_group(job) * kGroupStep;
+    tile.offset = job.group_offsets + first_group(job);
+    tile.end = job.group_offsets + (bottom ? job.bottom_row_end_group : job.groups);
+  }
+};
+
 template <Form How, int Pixels, int Vectors>
-FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
-  const bool top = left - Pixels >= job.width * (job.height - 1), bottom = left <= job.width;
-  const int first = top ? job.top_row_first_group : 0;
+FERCORE_INLINE void plain_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
+  const Reach reach(job, Pixels, left);
   const int edges = (cursor.left_in_row == job.width ? kLeftEdge : 0) |
                     (cursor.left_in_row == Pixels ? kRightEdge : 0);
   Tile<Pixels, Vectors, How != Form::first> tile;
-  tile.block_step = std::ptrdiff_t{job.groups} * kGroupStep;
-  tile.end = job.group_offsets + (bottom ? job.bottom_row_end_group : job.groups);
-  const auto rewind = [&](int first_channel) {
-    tile.weights =
-        job.weights + first_channel / kBlockChannels * tile.block_step + first * kGroupStep;
-    tile.offset = job.group_offsets + first;
-  };
   std::ptrdiff_t outputs[Pixels];
   FERCORE_UNROLL
   for (int p = 0; p < Pixels; ++p, cursor.advance(job))
     tile.windows[p] = cursor.window, outputs[p] = cursor.output;
-
   I32 sums[Pixels][Vectors];
+  reach.rewind(tile, job, channel);
+  start_sums(sums, job.bias[0] + channel);
+  tile.add_all(sums, job.blank_chains + unsigned(reach.first_group(job)) / kChainGroups, edges);
+
   F32 scales[Vectors];
-  if constexpr (How != Form::folded) {
-    rewind(channel);
-    start_sums(sums, job.bias[0] + channel);
-    tile.add_all(sums, job.blank_chains + unsigned(first) / kChainGroups, edges);
-    load_scales(scales, job.scale + channel);
-    FERCORE_UNROLL
-    for (int p = 0; p < Pixels; ++p)
-      finish_pixel(sums[p], scales, job.levels, How == Form::plain ? job.values : nullptr,
-                   outputs[p]);
-  } else {
-    const int half = job.channels / 2;
-    const std::int32_t* bias = job.bias[top + 2 * bottom] + channel;
-    I32 halves[2][Pixels][Vectors];  // y + y', then y - y'
-#pragma GCC unroll 1
-    for (int part = 0; part < 2; ++part) {
-      rewind(channel + part * half);
-      start_sums(sums, bias + part * half);
-      tile.add_all_folded(sums);
+  load_scales<Vectors>(scales, job.scale + channel);
+  FERCORE_UNROLL
+  for (int p = 0; p < Pixels; ++p) {
+    if (How == Form::plain && job.values) {
       FERCORE_UNROLL
-      for (int p = 0; p < Pixels; ++p) {
-        tile.windows[p] += job.input_column_step / 2;
-        FERCORE_UNROLL
-        for (int v = 0; v < Vectors; ++v) halves[part][p][v] = sums[p][v];
-      }
+      for (int v = 0; v < Vectors; ++v)
+        store(job.values + outputs[p] + v * kLanes, rescaled(sums[p][v], scales[v]));
+      continue;
     }
-    F32 partner_scales[Vectors];
-    load_scales(scales, job.scale + channel);
-    load_scales(partner_scales, job.scale + channel + half);
+    I32 whole[Vectors];
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      whole[v] = __builtin_convertvector(rescaled(sums[p][v], scales[v]), I32);
+    store_levels<Vectors>(job.levels + outputs[p], 0, whole);
+  }
+}
+
+template <int Pixels, int Vectors>
+FERCORE_INLINE void folded_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
+  const Reach reach(job, Pixels, left);
+  const int half = job.channels / 2;
+  const u8* window = job.input + std::ptrdiff_t{job.width * job.height - left} * kRunBytes;
+  I32 halves[2][Pixels][Vectors];  // y + y', then y - y'
 #pragma GCC unroll 1
+  for (int part = 0; part < 2; ++part, window += job.differences) {
+    Tile<Pixels, Vectors, true> tile;
+    FERCORE_UNROLL
+    for (int p = 0; p < Pixels; ++p) tile.windows[p] = window + p * kRunBytes;
+    I32 sums[Pixels][Vectors];
+    reach.rewind(tile, job, channel + part * half);
+    start_sums(sums, job.bias[reach.top + 2 * reach.bottom] + channel + part * half);
+    tile.add_all_folded(sums);
+    FERCORE_UNROLL
     for (int p = 0; p < Pixels; ++p) {
-      I32 own[Vectors], partner[Vectors];
       FERCORE_UNROLL
-      for (int v = 0; v < Vectors; ++v) {
-        own[v] = (halves[0][p][v] + halves[1][p][v]) >> 1;
-        partner[v] = halves[0][p][v] - own[v];
-      }
-      finish_pixel(own, scales, job.levels, nullptr, outputs[p]);
-      finish_pixel(partner, partner_scales, job.levels, nullptr, outputs[p] + half);
+      for (int v = 0; v < Vectors; ++v) halves[part][p][v] = sums[p][v];
     }
   }
+
+  F32 scales[2 * Vectors];
+  load_scales<Vectors>(scales, job.scale + channel);
+  load_scales<Vectors>(scales + Vectors, job.scale + channel + half);
+#pragma GCC unroll 1
+  for (int p = 0; p < Pixels; ++p, cursor.advance(job)) {
+    I32 whole[2 * Vectors];
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const I32 sum = halves[0][p][v], difference = halves[1][p][v];
+      whole[v] = __builtin_convertvector(rescaled(sum + difference, scales[v]), I32);
+      whole[Vectors + v] =
+          __builtin_convertvector(rescaled(sum - difference, scales[Vectors + v]), I32);
+    }
+    store_levels<Vectors>(job.levels + cursor.output, half, whole);
+  }
+}
+
+template <Form How, int Pixels, int Vectors>
+FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left, Cursor& cursor) {
+  if constexpr (How == Form::folded)
+    folded_tile<Pixels, Vectors>(job, channel, left, cursor);
+  else
+    plain_tile<How, Pixels, Vectors>(job, channel, left, cursor);
+}
+
+// Narrower tiles have room for more pixels, and on AVX-512 they need them to hide the latency.
+constexpr int tile_rows(Form how, int vectors) {
+  if (kVectorBytes < 64 || vectors > 2) return kTileRows;
+  return how == Form::folded && vectors == 1 ? 12 : 8;
 }
 
 // Takes as many channels from `channel` on as fit tiles of this width, then narrower tiles.
@@ -139,48 +168,45 @@ void convolve_channels(const Convolution job, int channel) {
   }
   if constexpr (Vectors > kBlockVectors)
     if (channel < end)
-      convolve_channels<How, Pixels == 1 ? 1 : kNarrowTileRows, Vectors / 2>(job, channel);
+      convolve_channels<How, Pixels == 1 ? 1 : tile_rows(How, Vectors / 2), Vectors / 2>(job,
+                                                                                         channel);
 }
 
 void convolve(const Convolution& job) {
   // A single pixel needs a wider tile, or each product would wait for the one before.
   const bool single = job.width * job.height == 1;
-  if (job.folded && single)
+  constexpr int kNarrow = kVectorBytes == 64 ? 2 : kTileVectors;
+  if (job.differences && single)
     convolve_channels<Form::folded, 1, kSingleVectors>(job, 0);
-  else if (job.folded)
-    convolve_channels<Form::folded, kNarrowTileRows, kNarrowTileVectors>(job, 0);
+  else if (job.differences)
+    convolve_channels<Form::folded, tile_rows(Form::folded, kNarrow), kNarrow>(job, 0);
   else if (job.first_layer)
-    convolve_channels<Form::first, kNarrowTileRows, kNarrowTileVectors>(job, 0);
+    convolve_channels<Form::first, tile_rows(Form::first, kNarrow), kNarrow>(job, 0);
   else if (single)
     convolve_channels<Form::plain, 1, kSingleVectors>(job, 0);
   else
     convolve_channels<Form::plain, kTileRows, kTileVectors>(job, 0);
 }
 
-template <int Size>
-void fold_in_pieces(const Fold job) {
-  using Piece = Vector<u8, Size>;
+void fold(const Fold& settings) {
   constexpr auto kSumOffset = u8(fold_offset(kSignedLevels, true));
   constexpr auto kDifferenceOffset = u8(fold_offset(kSignedLevels, false));
-  const std::ptrdiff_t half = job.channels / 2, part = job.kernel * half;
-  u8* out = job.out;
-  for (int y = 0; y < job.rows; ++y, out += job.columns * 2 * part)
+  const Fold job = settings;  // a copy, which the stores cannot touch
+  const std::ptrdiff_t half = job.channels / 2, column_step = job.stride * job.channels;
+  const std::ptrdiff_t row_bytes = job.columns * kRunBytes;
+  for (int y = 0; y < job.rows; ++y) {
+    u8* out = job.out + y % job.stride * job.plane_step + y / job.stride * row_bytes;
     for (int tap = 0; tap < job.kernel; ++tap)
-      for (std::ptrdiff_t i = 0; i < half; i += Size) {
-        const u8* own = job.input + y * job.row_step + tap * 2 * half + i;
-        const std::ptrdiff_t to_partner = (job.kernel - 1 - 2 * tap) * 2 * half + half;
-        u8* to = out + tap * half + i;
-        for (int x = 0; x < job.columns; ++x, own += job.column_step, to += 2 * part) {
-          const Piece a = load<Piece>(own), b = load<Piece>(own + to_partner);
+      for (std::ptrdiff_t i = 0; i < half; i += kRunBytes, out += job.stride * job.plane_step) {
+        const u8* own = job.input + y * job.row_step + tap * job.channels + i;
+        const std::ptrdiff_t to_partner = (job.kernel - 1 - 2 * tap) * job.channels + half;
+        for (u8* to = out; to < out + row_bytes; to += kRunBytes, own += column_step) {
+          const Bytes16 a = load<Bytes16>(own), b = load<Bytes16>(own + to_partner);
           store(to, a + b + kSumOffset);
-          store(to + part, a - b + kDifferenceOffset);
+          store(to + job.differences, a - b + kDifferenceOffset);
         }
       }
-}
-
-void fold(const Fold& job) {
-  if (job.channels / 2 % kVectorBytes == 0) return fold_in_pieces<kVectorBytes>(job);
-  (job.channels / 2 % kByteLanes == 0 ? fold_in_pieces<kByteLanes> : fold_in_pieces<16>)(job);
+  }
 }
 
 }  // namespace

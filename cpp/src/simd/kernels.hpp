@@ -31,6 +31,7 @@ constexpr int kBlockChannels = 16;
 constexpr int kGroupBytes = 4;
 constexpr int kChainGroups = 8;  // groups whose products may be summed in 16 bits
 constexpr int kRunGroups = 4;    // groups that lie side by side, in any layer but the first
+constexpr int kRunBytes = kRunGroups * kGroupBytes;
 
 // What is added to a sum or a difference of two levels, so that it fits a byte of the kind that the
 // dot product takes.
@@ -43,7 +44,7 @@ constexpr int kLeftEdge = 1, kRightEdge = 2;
 struct Convolution {
   const u8* input;  // the first pixel's window
   std::ptrdiff_t input_column_step, input_row_step;
-  const std::int32_t* group_offsets;  // of each four bytes within a window
+  const std::int32_t* group_offsets;  // in a window; within a run, only the first is read
   int groups;                         // a multiple of 4
   // In the first and the last output row, the groups beyond these hold only padding, and may be
   // passed over. The first starts a chain, and the end is a multiple of 4.
@@ -58,16 +59,21 @@ struct Convolution {
   std::ptrdiff_t output_row_step;
   float* values;  // sum * scale; for no first or folded layer
   bool first_layer;
-  bool folded;  // each column of the input holds what Fold writes, and `groups` are those of a half
+  // If not 0, the input is what Fold writes: pixel n's window starts at n * kRunBytes, `groups` are
+  // those of the sums, and the differences lie this much further on.
+  std::ptrdiff_t differences;
 };
 
-// For each row and each window's column: [kernel][channels / 2] sums of a level and its partner,
-// then as many differences. `channels` is a multiple of 32.
+// The sums and differences of each level and its partner. `channels` is a multiple of 32, so that a
+// row of a window gives whole runs of each. Run r of input row y, for each window's column in turn,
+// is written from (r * stride + y % stride) * plane_step + y / stride * columns * kRunBytes on. So
+// the next pixel's run always follows, even from one row of the output to the next.
 struct Fold {
   const u8* input;
-  std::ptrdiff_t column_step, row_step;
-  int kernel, channels, columns, rows;
+  std::ptrdiff_t row_step;
+  int kernel, stride, channels, columns, rows;
   u8* out;
+  std::ptrdiff_t plane_step, differences;
 };
 
 // c[m][n] = start[n] + sum over k of a[m * a_row_step + k * a_depth_step] * b[k][n].

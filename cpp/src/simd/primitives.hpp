@@ -34,9 +34,6 @@ constexpr int kVectorBytes = 16, kTileRows = 6, kTileVectors = 4;
 #else
 constexpr int kVectorBytes = 16, kTileRows = 3, kTileVectors = 4;
 #endif
-// A tile of two vectors leaves AVX-512 room for more rows, which it needs to hide the latency.
-constexpr int kNarrowTileRows = kVectorBytes == 64 ? 8 : kTileRows;
-constexpr int kNarrowTileVectors = kVectorBytes == 64 ? 2 : kTileVectors;
 constexpr int kSingleVectors = kVectorBytes == 64 ? 8 : 2 * kTileVectors;  // for a lone pixel
 #if defined(FERCORE_ARM) || defined(FERCORE_SIMD_WIDE)
 constexpr bool kSignedLevels = true;
@@ -176,22 +173,27 @@ FERCORE_INLINE Bytes16 to_levels(const I32* block) {
 #endif
 }
 
-// Clamps and stores one pixel's channels.
-template <int Vectors>
-FERCORE_INLINE void store_levels(u8* to, const I32 (&whole)[Vectors]) {
+// Clamps and stores one pixel's channels: `Stretch` vectors at `to`, and any more `gap` bytes on.
+template <int Stretch, int Vectors>
+FERCORE_INLINE void store_levels(u8* to, std::ptrdiff_t gap, const I32 (&whole)[Vectors]) {
+  const auto place = [&](int v) { return to + v / Stretch * gap + v % Stretch * kLanes; };
 #if defined(FERCORE_SIMD_AVX512)
   const auto words = [&](int v) {
     return _mm512_packs_epi32((__m512i)whole[v % Vectors], (__m512i)whole[(v + 1) % Vectors]);
   };
   FERCORE_UNROLL
   for (int v = 0; v < Vectors; v += 4) {
-    const I32 levels =
-        in_order((I32)_mm512_max_epi8(_mm512_packs_epi16(words(v), words(v + 2)), __m512i{}));
-    __builtin_memcpy(to + v * kLanes, &levels, smaller(Vectors, 4) * kLanes);
+    const auto levels = (__m512i)in_order(
+        (I32)_mm512_max_epi8(_mm512_packs_epi16(words(v), words(v + 2)), __m512i{}));
+    __builtin_memcpy(place(v), &levels, (Stretch < 4 ? Stretch : 4) * kLanes);
+    if constexpr (Stretch == 1 && Vectors == 2)
+      store(place(1), _mm512_maskz_extracti32x4_epi32(15, levels, 1));
+    if constexpr (Stretch == 2 && Vectors == 4)
+      store(place(2), _mm512_maskz_extracti64x4_epi64(15, levels, 1));
   }
 #else
   FERCORE_UNROLL
-  for (int v = 0; v < Vectors; v += kBlockVectors) store(to + v * kLanes, to_levels(whole + v));
+  for (int v = 0; v < Vectors; v += kBlockVectors) store(place(v), to_levels(whole + v));
 #endif
 }
 
