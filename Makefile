@@ -22,8 +22,8 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 
-bench: $(VENV)/.bench native
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest bench $(ARGS)
+bench: $(VENV)/.bench
+	$(BIN)/python -m bench $(ARGS)
 
 bench-compare: $(VENV)/.bench
 	$(BIN)/python -m bench.compare $(COMMIT)

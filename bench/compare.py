@@ -5,66 +5,62 @@ more than 10% behind the commit's best, and it stays so when those benchmarks ar
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-BENCHMARKS = ["bench/test_analysis.py", "bench/test_kernels.py", "bench/test_mlp.py"]
-TURNS, TOLERANCE = 2, 1.1
+from bench import frames, kernels, mlp
+from bench.tables import ROOT
+from bench.timing import Clock, Effort, clock, output_of
+
+TURNS, ATTEMPTS, TOLERANCE = 2, 3, 1.1
 
 
-def build(commit, folder):
-    """Install `commit` in a folder of its own, and return that."""
+def clocks(effort: Effort) -> Iterator[tuple[str, Clock]]:
+    """All that runs in this process, without the peers."""
+    for job in frames.jobs(effort):
+        yield job.name, frames.lap_clock(frames.our_step(job), job.frames, effort)
+    for name, work in [*kernels.our_work(), *mlp.our_work(effort)]:
+        yield name, clock(work, effort)
+
+
+def print_best_times(names: list[str]) -> None:
+    effort = Effort(burst_seconds=0.01)
+    best = {
+        name: min(one() for _ in range(effort.rounds))
+        for name, one in clocks(effort)
+        if name in names or not names
+    }
+    print(json.dumps(best))
+
+
+def install(commit: str, folder: Path) -> Path:
     source, installed = folder / "source", folder / "installed"
     source.mkdir()
     archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     subprocess.run(["tar", "x"], input=archive, cwd=source, check=True)
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", installed, source],
-        check=True,
-    )
+    output_of(sys.executable, "-m", "pip", "install", "--no-deps", "--target", installed, source)
     return installed
 
 
-def best_times(search_path, benchmarks, results):
-    pytest = [sys.executable, "-m", "pytest", "-q", "--without-peers", "--benchmark-only"]
-    environment = os.environ | {"PYTHONPATH": str(search_path)}
-    run = subprocess.run(
-        [*pytest, f"--benchmark-json={results}", *benchmarks],
-        cwd=ROOT,
-        env=environment,
-        capture_output=True,
-        text=True,
-    )
-    if run.returncode:
-        sys.exit(run.stdout + run.stderr)
-    return {
-        b["fullname"]: b["extra_info"]["best_seconds"]
-        for b in json.loads(results.read_text())["benchmarks"]
-    }
-
-
-def main(commit):
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, before, after, suspects = Path(temporary), {}, {}, BENCHMARKS
-        sides = [(build(commit, folder), before), (ROOT, after)]
-        for _ in range(3):
-            for search_path, best in sides * TURNS:
-                for name, seconds in best_times(
-                    search_path, suspects, folder / "times.json"
-                ).items():
+def main(commit: str) -> bool:
+    before: dict[str, float] = {}
+    after: dict[str, float] = {}
+    suspects: list[str] = []
+    with tempfile.TemporaryDirectory() as folder:
+        sides = [({"PYTHONPATH": str(install(commit, Path(folder)))}, before), ({}, after)]
+        for _ in range(ATTEMPTS):
+            for environment, best in sides * TURNS:
+                script = f"import bench.compare as c; c.print_best_times({suspects})"
+                output = output_of(sys.executable, "-c", script, **environment)
+                for name, seconds in json.loads(output).items():
                     best[name] = min(seconds, best.get(name, seconds))
-            suspects = [name for name in after if after[name] > TOLERANCE * before[name]]
-            if not suspects:
+            if not (suspects := [name for name in after if after[name] > TOLERANCE * before[name]]):
                 break
     for name in after:
-        print(
-            f"{name.partition('::test_')[2]:<48} {after[name] / before[name] - 1:+7.1%}",
-            "SLOWER" * (name in suspects),
-        )
+        print(f"{name:<48} {after[name] / before[name] - 1:+7.1%}", "SLOWER" * (name in suspects))
     print(f"{len(suspects)} of {len(after)} benchmarks are slower than at {commit}")
     return bool(suspects)
 

@@ -1,4 +1,4 @@
-add_executable(fercore_bench bench.cpp)
+add_executable(fercore_bench bench.cpp convolutions.cpp features.cpp)
 fercore_settings(fercore_bench)
 target_include_directories(fercore_bench PRIVATE ../tests)
 target_link_libraries(fercore_bench PRIVATE fercore)

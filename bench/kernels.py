@@ -1,12 +1,21 @@
 """The methods' kernels from Python, against OpenCV, or NumPy where it has none."""
 
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
 import cv2
 import numpy as np
-import pytest
 
 import fercore
 from bench import inputs
-from bench.conftest import KERNEL_RATIOS
+from bench.timing import Effort, Table, Work, clock, figure, race, times
+
+SIZES = [(48, 48), (256, 256), (1920, 1080)]
+TARGET, MOST_COPIES = 2, 1.25  # as fast as the peer, or else as long as copying the image takes
+
+cv2.setNumThreads(1)
 
 LEVELS = np.arange(256)
 SINE = np.round(255 * np.sin(np.pi * LEVELS / 510)).astype(np.uint8)
@@ -17,7 +26,7 @@ SIGNS, ONES = np.float32([-1, -1, 0, 1, 1]), np.full(5, 0.1, np.float32)
 FIRST, SECOND = np.triu_indices(100, 1)
 
 
-def gradient_sine(gray):
+def gradient_sine(gray: np.ndarray) -> np.ndarray:
     slopes = (
         cv2.sepFilter2D(gray, cv2.CV_32F, *masks, borderType=cv2.BORDER_REPLICATE)
         for masks in ((SIGNS, ONES), (ONES, SIGNS))
@@ -25,41 +34,41 @@ def gradient_sine(gray):
     return cv2.LUT(cv2.convertScaleAbs(cv2.magnitude(*slopes)), SINE)
 
 
-def ered(gray):
+def ered(gray: np.ndarray) -> np.ndarray:
     lifted = cv2.LUT(gray, LIFT[TANH])
     level = cv2.threshold(
         cv2.morphologyEx(lifted, cv2.MORPH_CLOSE, CROSS), 0, 255, cv2.THRESH_OTSU
     )[0]
-    return cv2.threshold(lifted, level, 255, cv2.THRESH_BINARY_INV)
+    return cv2.threshold(lifted, level, 255, cv2.THRESH_BINARY_INV)[1]
 
 
-def edem(gray):
+def edem(gray: np.ndarray) -> np.ndarray:
     edges = gradient_sine(gray)
     rare = cv2.calcHist([edges], [0], None, [256], [0, 256]).ravel() < gray.size / 255
     return cv2.LUT(edges, ((LEVELS > 127) | rare) * np.uint8(255))
 
 
-def epe(mask):
+def epe(mask: np.ndarray) -> np.ndarray:
     counts = np.count_nonzero(mask, 0)
     x = np.flatnonzero(counts)
     return np.polyfit(x, (np.arange(len(mask), dtype=np.float32) @ (mask > 0))[x] / counts[x], 3)
 
 
-def mpe(mask):
+def mpe(mask: np.ndarray) -> np.ndarray:
     x = np.flatnonzero(mask.any(0))
     return np.polyfit(x, np.c_[mask.argmax(0), len(mask) - mask[::-1].argmax(0)][x], 2)
 
 
-def block_means(gray):
+def block_means(gray: np.ndarray) -> np.ndarray:
     return cv2.resize(gray, (10, 10), interpolation=cv2.INTER_AREA)
 
 
-def rsb(gray):
+def rsb(gray: np.ndarray) -> np.ndarray:
     means = block_means(gray).ravel().astype(np.float32)
     return means[FIRST] - means[SECOND]
 
 
-def merged_image(gray):
+def merged_image(gray: np.ndarray) -> np.ndarray:
     h, w = gray.shape
     bands = gray[h // 7 : h // 2, w // 7 : -w // 7], gray[h * 7 // 12 :, w // 5 : -w // 5]
     merged = np.vstack(
@@ -69,7 +78,7 @@ def merged_image(gray):
     return (merged - np.float32(mean)) / np.float32(deviation)
 
 
-def two_thirds(gray):
+def two_thirds(gray: np.ndarray) -> inputs.Size:
     return gray.shape[1] * 2 // 3, gray.shape[0] * 2 // 3
 
 
@@ -104,11 +113,27 @@ KERNELS = {
 }
 
 
-@pytest.mark.parametrize("size", [(48, 48), (256, 256), (1920, 1080)], ids="{0[0]}x{0[1]}".format)
-@pytest.mark.parametrize("name", KERNELS)
-def test_kernel(race, name, size):
-    image, (ours, theirs) = inputs.gray(size), KERNELS[name]
-    if name in ("derbi", "epe", "mpe"):
-        image = fercore.threshold(image, 99)
-    if ratio := race(lambda: ours(image), lambda: theirs(image), 1, rounds=9):
-        KERNEL_RATIOS.append(ratio)
+def image_for(name: str, size: inputs.Size) -> np.ndarray:
+    gray = inputs.gray(size)
+    return fercore.threshold(gray, 99) if name in ("derbi", "epe", "mpe") else gray
+
+
+def our_work() -> Iterator[tuple[str, Work]]:
+    for (name, (ours, _)), size in itertools.product(KERNELS.items(), SIZES):
+        yield f"{name}, {inputs.size_name(size)}", partial(ours, image_for(name, size))
+
+
+def cell(name: str, size: inputs.Size, effort: Effort) -> str:
+    image = image_for(name, size)
+    clocks = [clock(partial(work, image), effort) for work in (*KERNELS[name], np.copy)]
+    ours, peer, copying = race(clocks, effort.rounds)
+    if peer / ours >= TARGET:
+        return times(peer / ours)
+    met = ours <= MOST_COPIES * copying
+    return f"{figure(peer / ours, '×', met)} ({figure(ours / copying)} copies)"
+
+
+def tables(effort: Effort) -> Iterator[Table]:
+    effort = replace(effort, rounds=2 * effort.rounds - 1, burst_seconds=effort.burst_seconds / 4)
+    rows = [[f"`{name}`", *(cell(name, size, effort) for size in SIZES)] for name in KERNELS]
+    yield Table("kernels", ["Kernel", *map(inputs.size_name, SIZES)], rows)
