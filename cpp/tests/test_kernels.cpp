@@ -84,20 +84,22 @@ TEST(row_kernels_match_their_definitions) {
 }
 
 TEST(sampling_is_bilinear_with_extended_edges) {
-  for (int round = 0; round < 60; ++round) {
-    const int width = random_between(1, 9), height = random_between(1, 9),
+  for (int round = 0; round < 200; ++round) {
+    const int width = random_between(1, round % 3 ? 90 : 9), height = random_between(1, 19),
               columns = random_between(1, 150);
     const Guarded image(random_bytes(width * height), round % 2);
     const auto fraction = [] { return float(random_between(-64, 64)) / 128; };
-    const SampleGrid grid{4 + 8 * fraction(), 4 + 8 * fraction(), fraction(),
-                          fraction(),         fraction(),         fraction()};
+    const SampleGrid grid{
+        float(width) * (0.5f + 2 * fraction()), 4 + 8 * fraction(), 5 * fraction(),
+        float(round % 4) * fraction(),          fraction(),         fraction()};
     const auto pixel = [&](float x, float y) {
       return image
           .data()[std::clamp(int(y), 0, height - 1) * width + std::clamp(int(x), 0, width - 1)];
     };
     on_every_instruction_set([&] {
-      std::vector<u8> out(3 * columns);
-      simd::kernels().sample({image.data(), width, height, width}, grid, columns, 3, out.data());
+      const Guarded guarded(random_bytes(3 * columns), true);
+      u8* out = guarded.data();
+      simd::kernels().sample({image.data(), width, height, width}, grid, columns, 3, out);
       for (int i = 0; i < 3 * columns; ++i) {
         const float x = grid.x + float(i % columns) * grid.column_dx +
                         float(i / columns) * grid.row_dx,

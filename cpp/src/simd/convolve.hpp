@@ -6,9 +6,6 @@
 namespace fercore::simd {
 namespace {
 
-// A first layer's window has short rows. `folded` is explained in network/layer.hpp.
-enum class Form { first, plain, folded };
-
 // Walks the output in reading order, so that a tile may span rows.
 struct Cursor {
   const u8* window;
@@ -70,7 +67,7 @@ FERCORE_INLINE void plain_tile(const Convolution& job, int channel, int left, Cu
   const Reach reach(job, Pixels, left);
   const int edges = (cursor.left_in_row == job.width ? kLeftEdge : 0) |
                     (cursor.left_in_row == Pixels ? kRightEdge : 0);
-  Tile<Pixels, Vectors, How != Form::first> tile;
+  Tile<How, Pixels, Vectors> tile;
   std::ptrdiff_t outputs[Pixels];
   FERCORE_UNROLL
   for (int p = 0; p < Pixels; ++p, cursor.advance(job))
@@ -106,9 +103,8 @@ FERCORE_INLINE void folded_tile(const Convolution& job, int channel, int left, C
   I32 halves[2][Pixels][Vectors];  // y + y', then y - y'
 #pragma GCC unroll 1
   for (int part = 0; part < 2; ++part, window += job.differences) {
-    Tile<Pixels, Vectors, true> tile;
-    FERCORE_UNROLL
-    for (int p = 0; p < Pixels; ++p) tile.windows[p] = window + p * kRunBytes;
+    Tile<Form::folded, Pixels, Vectors> tile;
+    tile.windows[0] = window;
     I32 sums[Pixels][Vectors];
     reach.rewind(tile, job, channel + part * half);
     start_sums(sums, job.bias[reach.top + 2 * reach.bottom] + channel + part * half);

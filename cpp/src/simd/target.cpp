@@ -4,6 +4,7 @@
 #include "simd/filters.hpp"
 #include "simd/histogram.hpp"
 #include "simd/pixels.hpp"
+#include "simd/sample.hpp"
 #include "simd/turn.hpp"
 
 #define FERCORE_QUOTE(name) #name

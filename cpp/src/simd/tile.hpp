@@ -8,15 +8,29 @@ namespace {
 
 constexpr int kGroupStep = kBlockChannels * kGroupBytes;  // between a block's weights
 
-// If `Runs`, each four groups of a window lie side by side.
-template <int Pixels, int Vectors, bool Runs>
+// A first layer's window has short rows; in the others, each run of four groups lies side by side.
+// `folded` is explained in network/layer.hpp.
+enum class Form { first, plain, folded };
+
+template <Form How, int Pixels, int Vectors>
 struct Tile {
   using Sums = I32[Pixels][Vectors];
 
-  const u8* windows[Pixels];
+  static constexpr bool kRuns = How != Form::first;
+
+  const u8* windows[How == Form::folded ? 1 : Pixels];
   std::ptrdiff_t block_step;
   const std::int8_t* weights;        // of the next group
   const std::int32_t *offset, *end;  // of the groups that are left
+
+  FERCORE_INLINE const u8* levels_at(int p, std::ptrdiff_t place) const {
+    if constexpr (How != Form::folded) return windows[p] + place;
+    const u8* first = windows[0] + place;
+    asm(""
+        : "+r"(
+            first));  // or the compiler keeps a pointer for each pixel, and runs out of registers
+    return first + p * kRunBytes;
+  }
 
   FERCORE_INLINE I32 filter(int ahead, int v) const {
     return load<I32>(weights + ahead * kGroupStep + v / kBlockVectors * block_step +
@@ -26,14 +40,14 @@ struct Tile {
   // Adds the group that is `ahead` of the next, for the pixels from First to End.
   template <int First, int End, class Sum>
   FERCORE_INLINE void add_group(Sum (&sums)[Pixels][Vectors], int ahead) const {
-    const int in_run = Runs ? ahead % kRunGroups : 0;
+    const int in_run = kRuns ? ahead % kRunGroups : 0;
     const std::ptrdiff_t place = offset[ahead - in_run];
     I32 filters[Vectors];
     FERCORE_UNROLL
     for (int v = 0; v < Vectors; ++v) filters[v] = filter(ahead, v);
     FERCORE_UNROLL
     for (int p = First; p < End; ++p) {
-      const I32 levels = I32{} + load<std::int32_t>(windows[p] + place + in_run * kGroupBytes);
+      const I32 levels = I32{} + load<std::int32_t>(levels_at(p, place) + in_run * kGroupBytes);
       FERCORE_UNROLL
       for (int v = 0; v < Vectors; ++v) sums[p][v] = dot(sums[p][v], levels, filters[v]);
     }
@@ -43,10 +57,10 @@ struct Tile {
   template <int First, int End>
   FERCORE_INLINE void add_run(Sums& sums) const {
 #if defined(FERCORE_SIMD_NEON_DOT)
-    if constexpr (Runs) {  // one load serves all four
+    if constexpr (kRuns) {  // one load serves all four
       I32 runs[Pixels];
       FERCORE_UNROLL
-      for (int p = First; p < End; ++p) runs[p] = load<I32>(windows[p] + *offset);
+      for (int p = First; p < End; ++p) runs[p] = load<I32>(levels_at(p, *offset));
       FERCORE_UNROLL
       for (int i = 0; i < kRunGroups * Vectors; ++i) {
         const int group = i / Vectors, v = i % Vectors;
@@ -91,8 +105,8 @@ struct Tile {
   }
 
   FERCORE_INLINE void add_all(Sums& sums, const u8* blank_for, int edges) {
-    constexpr bool kPassesEdges = Runs && Pixels > 1;  // elsewhere not worth the code
-    if constexpr (!Runs) {
+    constexpr bool kPassesEdges = kRuns && Pixels > 1;  // elsewhere not worth the code
+    if constexpr (!kRuns) {
       // A lone chain's sums never have to leave the registers.
       if (end - offset == kRunGroups) return add_chain<kRunGroups>(sums);
     }
