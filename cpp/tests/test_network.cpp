@@ -45,7 +45,7 @@ void check_against_reference(const Fields& fields, int width, int height,
   for (int i = 0; i < count; ++i)
     expected = reference_layer(fields.group(std::to_string(i)), expected, i == count - 1);
 
-  const Network network(fields, 48);
+  const Network network(fields, std::max({width, height, 48}));
   const int first = random_between(0, expected.height - 1);
   on_every_instruction_set([&] {
     Network::Scratch scratch;
@@ -194,10 +194,16 @@ TEST(the_heaviest_weights_allowed_do_not_overflow) {
 TEST(the_built_in_networks_match_the_reference) {
   const std::vector<Tensor> detector = unpack_tensors(builtin_detector_file()),
                             expression = unpack_tensors(builtin_model_file());
-  check_against_reference(Fields(detector).group("proposer"), 61, 77, random_bytes(61 * 77, 127));
-  check_against_reference(Fields(detector).group("refiner"), 48, 48, random_bytes(48 * 48, 127));
-  check_against_reference(Fields(expression).group("network"), 48, 48, random_bytes(48 * 48, 127));
-  check_against_reference(Fields(expression).group("eyes"), 48, 24, random_bytes(48 * 24, 127));
+  const auto check = [](const Fields& fields, int width, int height) {
+    check_against_reference(fields, width, height, random_bytes(width * height, 127));
+  };
+  const int refiner_side = Fields(detector).integer("refiner.side", 1, 256);
+  const int side = Fields(expression).integer("crop.side", 1, 256);
+  check(Fields(detector).group("proposer"), 61, 77);
+  check(Fields(detector).group("refiner"), refiner_side, refiner_side);
+  check(Fields(expression).group("network"), side, side);
+  if (Fields(expression).has("eyes.layers"))
+    check(Fields(expression).group("eyes"), side, side / 2);
 }
 
 }  // namespace fercore::testing
