@@ -162,7 +162,7 @@ def test_a_turned_image_gives_the_same_face_in_its_own_coordinates(analyzer, deg
         assert (face.rotation, face.pose) == (degrees, expected[0].pose)
         assert face.scores == expected[0].scores
         assert_allclose(face.landmarks, moved(expected.landmarks[0]), atol=1e-3)
-        assert_allclose(face.mesh[:, :2], moved(expected.meshes[0]), atol=1e-3)
+        assert_allclose(face.mesh[:, :2], moved(expected.meshes[0, :, :2]), atol=1e-3)
         corners = np.sort(moved(expected.boxes.reshape(2, 2)), 0)
         assert_allclose(face.box, corners.ravel(), atol=1e-3)
     own = ferpy.Analyzer(detector=lambda bgr: analyzer.analyze(bgr).boxes, rotate=degrees)

@@ -72,23 +72,36 @@ def test_each_region_sees_only_its_own_pixels(analyzer, crop):
     assert plain.mouth == second.mouth != first.mouth
 
 
-def test_the_eyes_read_the_same_in_a_mirror(analyzer, crop):
-    scores = analyzer.core.classify_regions([crop, crop[:, ::-1]])[0]
-    assert_allclose(scores[0, 0], scores[1, 0], atol=1e-5)
-
-
-def test_a_model_without_an_eyes_network_reads_them_with_its_main_one(analyzer, crop):
+@pytest.fixture(scope="module")
+def with_eyes():
+    """The built-in model with a lopsided network of its own for the eyes."""
     tensors = fercore.unpack_model(fercore.builtin_model_file())
-    main = {name: value for name, value in tensors.items() if not name.startswith("eyes.")}
+    tensors = {name: value for name, value in tensors.items() if not name.startswith("eyes.")}
+    rng = np.random.default_rng(0)
+    for index, shape in enumerate([(16, 4, 4, 1), (8, 7, 7, 16)]):
+        layer = {"weights": rng.integers(-5, 6, shape, np.int8), "stride": 4, "padding": 0}
+        layer |= {"bias": np.zeros(shape[0], int), "scale": np.full(shape[0], 0.1 / 300**index)}
+        tensors |= {f"eyes.{index}.{name}": value for name, value in layer.items()}
+    return tensors | {"eyes.layers": 2}
+
+
+def test_an_eyes_network_reads_the_same_in_a_mirror(with_eyes, crop):
+    analyzer = fercore.Analyzer(fercore.Model(fercore.pack_model(with_eyes)))
+    eyes = analyzer.classify_regions([crop, crop[:, ::-1], crop[::-1]])[0][:, 0]
+    assert_allclose(eyes[0], eyes[1], atol=1e-5)
+    assert abs(eyes[0] - eyes[2]).max() > 1e-3
+
+
+def test_a_model_without_an_eyes_network_reads_them_with_its_main_one(with_eyes, crop):
+    main = {name: value for name, value in with_eyes.items() if not name.startswith("eyes.")}
     (plain,) = ferpy.Analyzer(fercore.pack_model(main)).classify_regions([crop])
-    (full,) = analyzer.classify_regions([crop])
+    (full,) = ferpy.Analyzer(fercore.pack_model(with_eyes)).classify_regions([crop])
     assert plain.mouth == full.mouth and plain.eyes != full.eyes
 
 
-def test_an_eyes_network_of_the_wrong_shape_is_refused():
-    tensors = fercore.unpack_model(fercore.builtin_model_file())
+def test_an_eyes_network_of_the_wrong_shape_is_refused(with_eyes):
     with pytest.raises(fercore.ModelError, match="eyes"):
-        fercore.Model(fercore.pack_model(tensors | {"eyes.layers": tensors["eyes.layers"] - 1}))
+        fercore.Model(fercore.pack_model(with_eyes | {"eyes.0.stride": 1}))
 
 
 def test_the_vote_follows_the_classifiers_rule(analyzer, crop):

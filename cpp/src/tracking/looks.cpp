@@ -7,13 +7,14 @@ namespace {
 
 constexpr double kKeepEverySeconds = 0.4;
 
-// Correlations of appearance. Two people's, framed and lit alike, are about 0.5.
-constexpr float kSurelySame = 0.82f, kEvenOdds = 0.6f;
-constexpr float kAppearanceWeight = 1;  // beside the cosine of the network's likeness
+// Changes of appearance. That between two people, framed and lit alike, is about 0.45.
+constexpr float kSurelySame = 0.14f, kProbablySame = 0.2f;
 
 // A picture that has been changing fast, through noise, motion or a passing cover, may go on so.
-constexpr float kTimesUsualChange = 2, kMostGradualChange = 0.4f;
-constexpr float kUptake = 0.5f;  // of each frame into the usual change
+constexpr float kTimesUsualChange = 2.5f, kMostGradualChange = 0.45f;
+constexpr float kUptake = 0.3f;  // of each frame into the usual change
+
+constexpr float kMostWithDoubt = 0.99f;
 
 }  // namespace
 
@@ -21,26 +22,37 @@ Looks::Looks(const Candidate& first, double seconds) : kept_at_(seconds) {
   looks_.fill({first.appearance, first.sighting.verdict.likeness});
 }
 
-// Expression, pose and light change gradually or leave the edges where they are, so appearance
-// alone carries most tracks. After a jump or a gap, the network's likeness has its say too.
+Looks::Change Looks::change(const Look& from, const Candidate& to) {
+  const Likeness& likeness = to.sighting.verdict.likeness;
+  return {1 - from.appearance.correlation(to.appearance),
+          1 - std::inner_product(likeness.begin(), likeness.end(), from.likeness.begin(), 0.f)};
+}
+
+// Either measure can vouch for a face: its appearance outlasts a change of expression, and the
+// network's likeness outlasts noise, blur and a poor framing.
 float Looks::resemblance(const Candidate& candidate, bool unbroken, float least_likeness) const {
-  const Likeness& likeness = candidate.sighting.verdict.likeness;
   float best = -1;
   for (const Look& look : looks_) {
-    const float correlation = look.appearance.correlation(candidate.appearance);
-    if (correlation >= kSurelySame) return 1 + correlation - kSurelySame;
-    const float cosine =
-        std::inner_product(likeness.begin(), likeness.end(), look.likeness.begin(), 0.f);
-    best = std::max(best, cosine - least_likeness + kAppearanceWeight * (correlation - kEvenOdds));
-    if (unbroken && &look == &looks_[0])
-      best = std::max(best, std::min(kTimesUsualChange * usual_change_, kMostGradualChange) -
-                                (1 - correlation));
+    const Change seen = change(look, candidate);
+    if (seen.appearance <= kSurelySame) return 1 + kSurelySame - seen.appearance;
+    Change allowed{kProbablySame, 1 - least_likeness};
+    if (unbroken && &look == &looks_[0]) {
+      const auto widen = [](float& limit, float usual) {
+        limit = std::max(limit, std::min(kTimesUsualChange * usual, kMostGradualChange));
+      };
+      widen(allowed.appearance, usual_.appearance);
+      widen(allowed.likeness, usual_.likeness);
+    }
+    best = std::max(best, 1 - seen.appearance / allowed.appearance);
+    if (look.likeness.count > 0) best = std::max(best, 1 - seen.likeness / allowed.likeness);
   }
-  return std::min(best, 0.99f);
+  return std::min(best, kMostWithDoubt);
 }
 
 void Looks::remember(const Candidate& candidate, double seconds) {
-  usual_change_ += kUptake * (1 - latest().correlation(candidate.appearance) - usual_change_);
+  const Change seen = change(looks_[0], candidate);
+  usual_.appearance += kUptake * (seen.appearance - usual_.appearance);
+  usual_.likeness += kUptake * (seen.likeness - usual_.likeness);
   // While a face is held it is compared with the same picture, so that a slow change adds up.
   if (candidate.sighting.held) return;
   if (seconds - kept_at_ >= kKeepEverySeconds) {

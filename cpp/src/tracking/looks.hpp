@@ -30,10 +30,17 @@ class Looks {
     Likeness likeness;
   };
 
+  // From one look to another: 1 minus the correlation of appearance, and of likeness.
+  struct Change {
+    float appearance = 0, likeness = 0;
+  };
+
+  static Change change(const Look& from, const Candidate& to);
+
   // The latest, then earlier ones, since a face is often half hidden just before it is lost.
   std::array<Look, 3> looks_;
-  double kept_at_;          // when looks_[1] was the latest
-  float usual_change_ = 0;  // of appearance from one frame to the next, as 1 - correlation
+  double kept_at_;  // when looks_[1] was the latest
+  Change usual_;    // from one frame to the next
 };
 
 }  // namespace fercore

@@ -21,8 +21,8 @@ constexpr float kMostGrowth = 0.7f, kGrowthPerSecond = 0.5f, kCostOfGrowth = 2;
 constexpr float kStillWindow = 0.012f;  // a window is not moved by less
 
 // Correlations of appearance.
-constexpr float kUnchanged = 0.98f;  // no more than noise has changed
-constexpr float kWellPlaced = 0.7f;  // the window needs no help from the detector
+constexpr float kUnchanged = 0.985f;  // no more than noise has changed
+constexpr float kWellPlaced = 0.8f;  // the window needs no help from the detector
 
 Window shifted(Window window, Point shift) {
   window.centre = {window.centre.x + shift.x, window.centre.y + shift.y};
