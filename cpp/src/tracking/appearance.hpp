@@ -13,16 +13,22 @@ class Appearance {
   Appearance() = default;
   Appearance(const Pyramid& image, const Window& face);
 
-  // From -1 to 1.
-  float correlation(const Appearance& other) const;
+  // Correlations, from -1 to 1.
+  struct Match {
+    float whole;
+    float best_half;  // the left, the right or the top, in case the rest is hidden
+  };
+  Match match(const Appearance& other) const;
 
  private:
-  static constexpr int kSide = 32;
+  static constexpr int kHalfSide = 16, kSide = 2 * kHalfSide;
+  using Quarters = std::array<float, 4>;  // in reading order
 
-  int product(const Appearance& other) const;
+  Quarters products(const Appearance& other) const;
 
-  std::array<std::int16_t, 2 * kSide * kSide> edges_{};  // across and down, row by row
-  float length_ = 0;
+  // For each quarter, row by row, the edges across and then those down.
+  std::array<std::array<std::int16_t, kSide * kHalfSide>, 4> edges_{};
+  Quarters squares_{};
 };
 
 }  // namespace fercore

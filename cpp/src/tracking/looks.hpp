@@ -10,6 +10,9 @@ namespace fercore {
 struct Candidate {
   const Sighting& sighting;
   const Appearance& appearance;  // in the sighting's anchor
+  float quality;
+  bool crowded;  // another face may hide a part of it
+  bool sudden;   // the scene has just changed at once
 };
 
 class Looks {
@@ -22,12 +25,16 @@ class Looks {
   // that this face was in the last frame.
   float resemblance(const Candidate& candidate, bool unbroken, float least_likeness) const;
 
+  // Whether this is far under the quality of its best look.
+  bool is_poor(float quality) const;
+
   void remember(const Candidate& candidate, double seconds);
 
  private:
   struct Look {
     Appearance appearance;
     Likeness likeness;
+    float quality;
   };
 
   // From one look to another: 1 minus the correlation of appearance, and of likeness.
@@ -35,7 +42,10 @@ class Looks {
     float appearance = 0, likeness = 0;
   };
 
-  static Change change(const Look& from, const Candidate& to);
+  static Look look_of(const Candidate& candidate);
+  static Change change(const Look& from, const Candidate& to, bool by_halves);
+  float best_quality() const;
+  Change allowed(const Candidate& candidate, bool unbroken, float least_likeness) const;
 
   // The latest, then earlier ones, since a face is often half hidden just before it is lost.
   std::array<Look, 3> looks_;

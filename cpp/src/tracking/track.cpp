@@ -18,11 +18,13 @@ constexpr double kRefineEvery = 0.5;  // the detector checks a moving face, and 
 constexpr float kReach = 1.2f, kReachPerSecond = 2;
 constexpr float kCostOfStopping = 0.3f;  // a hidden face has more likely gone on than stopped
 constexpr float kMostGrowth = 0.7f, kGrowthPerSecond = 0.5f, kCostOfGrowth = 2;
+constexpr float kSamePlace = 0.9f, kOtherSide = 1.6f;
 constexpr float kStillWindow = 0.012f;  // a window is not moved by less
 
 // Correlations of appearance.
 constexpr float kUnchanged = 0.985f;  // no more than noise has changed
-constexpr float kWellPlaced = 0.8f;  // the window needs no help from the detector
+constexpr float kSameHalf = 0.87f;    // the same face, though its other half is being hidden
+constexpr float kWellPlaced = 0.8f;   // the window needs no help from the detector
 
 Window shifted(Window window, Point shift) {
   window.centre = {window.centre.x + shift.x, window.centre.y + shift.y};
@@ -49,30 +51,45 @@ Point Track::shift_by(double seconds) const {
 
 Sighting Track::follow(Search& search, double seconds) const {
   const bool comparable = seen_ && !rescaled_;
-  const auto correlation_at = [&](const Window& window) {
-    return looks_.latest().correlation({search.pyramid(), window});
+  const auto match_at = [&](const Window& window) {
+    return comparable ? looks_.latest().match({search.pyramid(), window}) : Appearance::Match{};
   };
   Sighting next = last_;
-  next.known = true, next.refined = false;
-  const float in_place = comparable ? correlation_at(last_.anchor) : -1;
-  next.held = in_place >= kUnchanged;
+  next.known = true, next.refined = false, next.continues = id_;
+  Appearance::Match match = match_at(last_.anchor);
+  next.held = match.whole >= kUnchanged;
   if (next.held) return next;
 
-  Window expected = shifted(last_.anchor, shift_by(seconds));
-  float fit = -1;
-  if (comparable && last_.verdict.placed) {
-    fit = difference(last_.anchor, expected) < kStillWindow ? in_place : correlation_at(expected);
-    if (in_place > fit) fit = in_place, expected = last_.anchor;
+  const Window ahead = shifted(last_.anchor, shift_by(seconds));
+  if (difference(last_.anchor, ahead) >= kStillWindow) {
+    const Appearance::Match moved = match_at(ahead);
+    if (moved.whole >= match.whole) {
+      match = moved;
+      next.carry(last_.anchor, ahead);
+      next.anchor = ahead;
+    }
   }
-  next.carry(last_.anchor, expected);
-  next.anchor = expected;
-  if (fit < kWellPlaced || seconds - refined_at_ >= kRefineEvery) {
+  const Window expected = next.anchor;
+  const bool placed = last_.verdict.placed && match.whole >= kWellPlaced;
+  if (!placed || seconds - refined_at_ >= kRefineEvery) {
     next = search.confirm(next.place, seen_);
     next.least_size = last_.least_size;
   }
-  if (fit >= kWellPlaced)
+  if (placed)
     next.window = difference(last_.window, expected) < kStillWindow ? last_.window : expected;
+  const bool unbroken = match.whole >= kWellPlaced || match.best_half >= kSameHalf;
+  next.continues = unbroken ? id_ : -1;
   return next;
+}
+
+float Track::resemblance(const Candidate& candidate, float distance, float least_likeness) const {
+  const float alike = looks_.resemblance(candidate, seen_, least_likeness);
+  // A face that is being hidden, or is coming out from behind another, looks like nobody.
+  const bool obscured =
+      seen_ ? (candidate.crowded || looks_.is_poor(candidate.quality)) && distance < kSamePlace
+            : candidate.crowded && behind_another_ && distance < kOtherSide;
+  const bool in_place = candidate.sighting.continues == id_ || (obscured && !candidate.sudden);
+  return in_place ? std::max(alike, 0.f) : alike;
 }
 
 void Track::rescale(float across, float down) {
@@ -124,6 +141,7 @@ void Track::advance(const Candidate& candidate, double seconds, double smoothing
   else
     smoothed_.scores = earlier;
 
+  behind_another_ = candidate.crowded;
   last_ = found;
   last_seen_ = seconds;
   sightings_ = std::min(sightings_ + 1, 2);
@@ -136,6 +154,7 @@ Event Track::event(EventKind kind, double time) const {
 
 void Track::report(double seconds, bool seen, std::vector<Event>& events) {
   seen_ = seen;
+  behind_another_ &= seconds - last_seen_ < kLongestCoast;
   if (!appeared_ && !seen) shown_since_.reset();
   if (!appeared_ && seen) {
     if (!shown_since_) shown_since_ = seconds;

@@ -26,10 +26,8 @@ class Track {
   // How far `found` is from where this face could be, in its sizes; infinite if out of reach.
   float distance_to(const Sighting& found, double seconds) const;
 
-  // As Looks::resemblance.
-  float resemblance(const Candidate& candidate, float least_likeness) const {
-    return looks_.resemblance(candidate, seen_, least_likeness);
-  }
+  // As Looks::resemblance, but at least 0 where its place alone shows it to be this face.
+  float resemblance(const Candidate& candidate, float distance, float least_likeness) const;
 
   // Takes this frame's sighting, and gives `face` the track's id and smoothed outputs.
   void advance(const Candidate& candidate, double seconds, double smoothing,
@@ -58,6 +56,7 @@ class Track {
   double min_duration_, first_seen_, last_seen_, refined_at_;
   int sightings_ = 0;                  // counted up to 2
   std::optional<double> shown_since_;  // without a break, until it has appeared
+  bool behind_another_ = false;        // when it was last seen, not long ago
   bool seen_ = true, rescaled_ = false, appeared_ = false, ended_ = false;
 };
 

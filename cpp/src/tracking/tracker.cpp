@@ -46,7 +46,7 @@ class Tracker::State {
     Reading how;
     how.regions = options_.regions;
     left_out = int(search_.read_faces(how, options_.max_faces, faces));
-    tracks.advance(search_, seconds, faces);
+    tracks.advance(search_, seconds, sudden, faces);
     for (Face& face : faces) search_.unturn(face);
     time_ = seconds;
     finished_ = false;

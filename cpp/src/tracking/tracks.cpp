@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "face/geometry.hpp"
 #include "tracking/timing.hpp"
 
 namespace fercore {
@@ -13,7 +14,15 @@ constexpr int kMostEventsOfATrack = 3;
 
 // The cost of a match is in face sizes, like the distance that is its main part.
 constexpr float kCostOfDoubt = 2, kMostCostOfDistance = 3, kCostOfAJump = 1;
+constexpr float kCrowdedDistance = 1.05f;  // between two faces' centres
 constexpr float kNoMatch = std::numeric_limits<float>::infinity();
+
+bool is_crowded(const Sighting& face, const std::vector<Sighting>& all) {
+  return std::any_of(all.begin(), all.end(), [&](const Sighting& other) {
+    return &other != &face && distance(face.place.centre, other.place.centre) <
+                                  kCrowdedDistance * (face.place.size + other.place.size) / 2;
+  });
+}
 
 const TrackerOptions& checked(const TrackerOptions& options) {
   require(options.smoothing >= 0 && std::isfinite(options.smoothing),
@@ -36,6 +45,7 @@ Tracks::Tracks(const FaceModel& model, const TrackerOptions& options)
   events.reserve(kMostEventsOfATrack * (tracks_.capacity() + options.max_faces));
   offers_.reserve(options.max_faces);
   appearances_.reserve(options.max_faces);
+  candidates_.reserve(options.max_faces);
 }
 
 Track& Tracks::with_id(std::int64_t id) {
@@ -73,7 +83,8 @@ Tracks::Offer Tracks::best_offer(const Candidate& candidate, std::size_t face,
   Offer best{kNoMatch, face, 0};
   bool displaces = false, sure = false;
   const auto consider = [&](std::size_t track, float distance, float least_resemblance) {
-    const float resemblance = tracks_[track].resemblance(candidate, model_.least_likeness());
+    const float resemblance =
+        tracks_[track].resemblance(candidate, distance, model_.least_likeness());
     const float cost = distance + kCostOfDoubt * (1 - resemblance);
     if (resemblance < least_resemblance || cost >= best.cost) return;
     best = {cost, face, track};
@@ -93,18 +104,18 @@ Tracks::Offer Tracks::best_offer(const Candidate& candidate, std::size_t face,
 }
 
 // The best-matching pair goes first; a face whose track is taken makes a new offer.
-void Tracks::advance(Search& search, double seconds, std::vector<Face>& faces) {
+void Tracks::advance(Search& search, double seconds, bool sudden, std::vector<Face>& faces) {
   const std::vector<Sighting>& sightings = search.sightings();
-  const auto candidate = [&](std::size_t face) {
-    return Candidate{sightings[face], appearances_[face]};
-  };
   const LabelRoles& roles = model_.schema().roles();
   taken_.assign(tracks_.size(), false);
   offers_.clear();
   appearances_.clear();
+  candidates_.clear();
   for (std::size_t face = 0; face < faces.size(); ++face) {
     appearances_.emplace_back(search.pyramid(), sightings[face].anchor);
-    offers_.push_back(best_offer(candidate(face), face, seconds));
+    candidates_.push_back({sightings[face], appearances_[face], faces[face].quality,
+                           is_crowded(sightings[face], sightings), sudden});
+    offers_.push_back(best_offer(candidates_[face], face, seconds));
   }
   while (!offers_.empty()) {
     const auto offer =
@@ -113,15 +124,15 @@ void Tracks::advance(Search& search, double seconds, std::vector<Face>& faces) {
     const std::size_t face = offer->face;
     const bool is_new = offer->cost == kNoMatch;
     if (!is_new && taken_[offer->track]) {
-      *offer = best_offer(candidate(face), face, seconds);
+      *offer = best_offer(candidates_[face], face, seconds);
       continue;
     }
     if (!is_new) taken_[offer->track] = true;
-    Track& track = is_new ? tracks_.emplace_back(next_id_++, candidate(face), seconds, roles,
+    Track& track = is_new ? tracks_.emplace_back(next_id_++, candidates_[face], seconds, roles,
                                                  options_.min_duration)
                           : tracks_[offer->track];
     if (const std::optional<Baseline>& baseline = baseline_of(track)) baseline->apply(faces[face]);
-    track.advance(candidate(face), seconds, options_.smoothing, roles, faces[face]);
+    track.advance(candidates_[face], seconds, options_.smoothing, roles, faces[face]);
     offers_.erase(offer);
   }
   for (std::size_t track = 0; track < tracks_.size(); ++track)

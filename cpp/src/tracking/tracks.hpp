@@ -17,7 +17,8 @@ class Tracks {
   void end_all();
 
   // Continues or starts a track for each of the search's faces, and smooths them.
-  void advance(Search& search, double seconds, std::vector<Face>& faces);
+  // `sudden` means that the scene has just changed at once.
+  void advance(Search& search, double seconds, bool sudden, std::vector<Face>& faces);
 
   const std::optional<Baseline>& baseline_of(const Track& track) const {
     return track.baseline ? track.baseline : shared_baseline;
@@ -42,6 +43,7 @@ class Tracks {
   std::vector<char> taken_;
   std::vector<Offer> offers_;
   std::vector<Appearance> appearances_;
+  std::vector<Candidate> candidates_;
   std::int64_t next_id_ = 1;
 };
 
