@@ -30,6 +30,8 @@ FRAME = scene((support.portrait(0.3), 80, 10), size=(320, 200))
 LENGTH = 50
 PASSWORD = "s3cr"  # how it begins
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -39,8 +41,8 @@ def folder(tmp_path_factory):
     assert clip.stat().st_size > 2**16  # more than FFmpeg's buffer, so its index is out of reach
     for name in "clip.ts", "clip.mkv":
         ffmpeg("-i", clip, "-c", "copy", folder / name)
-    options = "-g 5 -bf 0 -aud 1 -preset veryfast".split()
-    ffmpeg("-i", clip, *options, folder / "clip.264")
+    options = "-g 5 -bf 0 -preset veryfast".split()
+    ffmpeg("-i", clip, *options, "-aud", 1, folder / "clip.264")
     ffmpeg("-i", clip, *options, *"-hls_time 1 -hls_list_size 0".split(), folder / "list.m3u8")
     (folder / "live.m3u8").write_text(
         (folder / "list.m3u8").read_text().replace("#EXT-X-ENDLIST", "")

@@ -100,7 +100,7 @@ def open_camera(live: Live) -> InputContainer:
 
 def _open_address(live: Live, cached: bool = False) -> InputContainer:
     address = live.scheme + live.text[len(live.scheme) :]  # FFmpeg knows only lower case
-    options = {**QUICK_START, **_certificates()}
+    options = QUICK_START | (_certificates() if live.scheme.endswith("s") else {})
     if live.scheme.startswith("rtsp"):
         protocols = _RTSP
         options |= {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}
