@@ -28,7 +28,7 @@ bench: $(VENV)/.bench
 bench-compare: $(VENV)/.bench
 	$(BIN)/python -m bench.compare $(COMMIT)
 
-native: $(VENV)/.installed build/portrait.ppm
+native: build/portrait.ppm | $(BIN)/cmake
 	$(BIN)/cmake -GNinja -S cpp -B build/native -DFERCORE_TESTS=ON -DFERCORE_WERROR=$(or $(FERCORE_WERROR),OFF)
 	$(BIN)/cmake --build build/native
 
@@ -40,11 +40,16 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: $(SOURCES) | $(BIN)/python
-	$(BIN)/pip install --quiet cmake ninja --editable .
+	@echo "Installing into $(VENV) and compiling the C++ core, which takes a few minutes..."
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+$(BIN)/cmake: | $(BIN)/python
+	$(BIN)/pip install --quiet cmake ninja
+
 # An extra's packages alone: installing the extra itself would build the core again.
-$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.installed
-	$(BIN)/python -c "import tomllib; extras = tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']; print(*extras['$*'], sep='\n')" > $@.txt
+$(addprefix $(VENV)/.,test lint bench training): $(VENV)/.%: $(VENV)/.installed
+	$(BIN)/python -c "import importlib.metadata as m; print(*m.requires('fercore'), sep='\n')" \
+		| sed -n 's/; *extra == .$*.$$//p' > $@.txt
 	$(BIN)/pip install --quiet --requirement $@.txt
 	touch $@

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parent.resolve()
 class CMakeBuild(build_ext):
     def build_extension(self, extension: Extension) -> None:
         module = Path(self.get_ext_fullpath(extension.name)).resolve()
-        folder = Path(self.build_temp).resolve()
+        folder = ROOT / "build" / "python"  # always the same, so that a compiler cache can help
         shutil.rmtree(folder, ignore_errors=True)  # its cache names an earlier build's tools
         settings = {
             "FERCORE_PYTHON": "ON",

@@ -8,6 +8,7 @@ delimiter and are shown in the order stored, and frame.jpg.
 import base64
 import contextlib
 import itertools
+import signal
 import socketserver
 import ssl
 import struct
@@ -92,6 +93,7 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 if __name__ == "__main__":
+    signal.alarm(120)  # in case its test dies first
     FOLDER = Path(sys.argv[1])
     with Server(("127.0.0.1", int(sys.argv[2])), Handler) as server:
         if sys.argv[3:]:

@@ -1,3 +1,6 @@
+import os
+from collections import Counter
+
 import cv2
 import pytest
 from hypothesis import settings
@@ -8,6 +11,29 @@ from tests import support
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def reason_for(skipped):
+    return skipped.longrepr[2].removeprefix("Skipped: ")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that the tests need, so there a skip is a test that has gone missing."""
+    report = yield
+    is_skip = report.skipped and not hasattr(report, "wasxfail")
+    if is_skip and os.environ.get("CI") and "may not be passed on" not in reason_for(report):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {reason_for(report)}"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport  # a whole file can be skipped too
+
+
+def pytest_terminal_summary(terminalreporter):
+    if reasons := Counter(map(reason_for, terminalreporter.stats.get("skipped", []))):
+        parts = (f"{count} ({reason})" for reason, count in reasons.most_common())
+        terminalreporter.write_line(f"Tests left out: {'; '.join(parts)}")
 
 
 @pytest.fixture(scope="session")

@@ -11,9 +11,13 @@ from tests import support
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES = ("reacting.md", "studies.md")  # test_guides.py runs these, with the files that they need
+BEYOND_A_TEST = re.compile("--camera|--scheduler|://|/dev/|[$]")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name not in GUIDES], ids=lambda page: page.name
+)
 def test_examples(page, labelled_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(support.PORTRAIT, "group.jpg")
@@ -24,11 +28,13 @@ def test_examples(page, labelled_folder, tmp_path, monkeypatch):
 
     names = {}
     for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.S):
-        exec(block, names)
+        code = compile(block, page.name, "exec")
+        if "://" not in block:
+            exec(code, names)
     for line in re.findall(
         r"^ferpy (?:analyze|compare|demo|evaluate|stages|train).*", page.read_text(), re.M
     ):
-        if not re.search("--camera|--scheduler|[$]", line):  # these need what a test lacks
+        if not BEYOND_A_TEST.search(line):
             assert support.run(*shlex.split(line, comments=True)[1:]).status == 0, line
 
 

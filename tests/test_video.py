@@ -3,13 +3,17 @@ import io
 import os
 import shutil
 import struct
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import pairwise
 from unittest import mock
 
 import av
 import cv2
 import numpy as np
 import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from PIL import Image, TiffImagePlugin
 
@@ -29,6 +33,13 @@ FRAMES = [scene(*[(SMALL, 2 * i, 10)] * (not 20 <= i < 25), size=(320, 200)) for
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
     return write_video(tmp_path_factory.mktemp("video") / "a:b clip.mp4", FRAMES)
+
+
+@pytest.fixture(scope="module")
+def short_clips(clip):
+    options = "-t 0.8 -vf scale=32:20 -g 4".split()
+    suffixes = ".mp4", ".avi", ".mkv", ".ts", ".gif"
+    return [ffmpeg("-i", clip, *options, clip.with_name(f"short{suffix}")) for suffix in suffixes]
 
 
 def test_every_frame_is_accounted_for(analyzer, clip):
@@ -321,6 +332,27 @@ def test_animations_and_pages_are_videos(analyzer, tmp_path, suffix):
     assert [frame.index for frame in analyzer.stream(path, rate=2, start=times[2])] == [2, 3]
     with pytest.raises(ValueError, match=r"several frames.*stream"):
         analyzer.analyze(path)
+
+
+def test_pages_of_deep_colour(analyzer, tmp_path):
+    pages = np.array(FRAMES[:3], np.uint16)[..., ::-1] * 4
+    tifffile.imwrite(tmp_path / "v.tiff", pages, photometric="rgb")
+    images = [frame.image for frame in analyzer.stream(tmp_path / "v.tiff")]
+    assert difference(np.vstack(images), np.vstack(FRAMES[:3])) < 0.5
+
+
+@given(st.data())
+def test_damage_anywhere_is_an_error_or_leaves_rising_times(short_clips, data):
+    path = data.draw(st.sampled_from(short_clips))
+    content = bytearray(path.read_bytes())
+    for place in data.draw(st.lists(st.integers(0, len(content) - 4), min_size=1, max_size=6)):
+        content[place : place + 4] = data.draw(st.binary(min_size=4, max_size=4))
+    damaged = path.with_stem("damaged")
+    damaged.write_bytes(content)
+    with suppress(ValueError):
+        stream = ferpy.Analyzer().stream(damaged, start=data.draw(st.floats(0, 0.6)), warn=False)
+        frames = [(frame.index, frame.time, frame.image.shape) for frame in stream]
+        assert all(a[0] < b[0] and a[1] < b[1] and a[2] == b[2] for a, b in pairwise(frames))
 
 
 def test_a_cut_off_animation_says_so(analyzer, tmp_path):

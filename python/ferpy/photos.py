@@ -119,7 +119,7 @@ def decode(image: Image.Image, file: IO[bytes], colour: bool) -> np.ndarray:
     if image.mode in ("RGB", "RGBA") and tiles and _DEEP_COLOUR.fullmatch(_raw_mode(tiles[0])):
         high = pixels_of(image, colour=True)
         if image.format == "TIFF" or not getattr(image, "is_animated", False):
-            return high.astype(np.uint16) << 8 | _low_bytes(file, image.tell())
+            return high.astype(np.uint16) << 8 | _low_bytes(image, file)
     return pixels_of(image, colour)
 
 
@@ -163,10 +163,13 @@ def _raw_mode(tile: Any) -> str:
     return str(tile.args[0] if isinstance(tile.args, tuple) and tile.args else tile.args)
 
 
-def _low_bytes(file: IO[bytes], page: int) -> np.ndarray:
+def _low_bytes(image: Any, file: IO[bytes]) -> np.ndarray:
     """Told that the samples have the other byte order, Pillow keeps their other half."""
-    image = Image.open(file)
-    image.seek(page)
+    if page := image.tell():  # a TIFF forgets a page on leaving it; reopening would walk them all
+        image.seek(page - 1)
+        image.seek(page)
+    else:
+        image = Image.open(file)
     for index, tile in enumerate(image.tile):
         mode = _DEEP_COLOUR.sub(lambda m: f"{m[1]};16{_OTHER_END[m[2]]}", _raw_mode(tile))
         arguments = (mode, *tile.args[1:]) if isinstance(tile.args, tuple) else mode
