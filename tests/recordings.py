@@ -52,5 +52,5 @@ def recording(file, seconds, markers=(), labels=LABELS, seed=0, rate=25):
         for _, start, end in markers
     ]
     by_marker = [row(1, marker=name) for name, _, _ in markers]
-    summary = [row(float((strength > 0).mean()))]
+    summary = [row(float((strength > 0).mean()), frames=len(steps))]
     return Recording(file, timeline, 0, times[-1], summary, by_marker, episodes)

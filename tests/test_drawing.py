@@ -10,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ferpy
+from ferpy.drawing import PICTURE, save_picture
+from ferpy.files import Output
 from ferpy.fonts import lettering
-from ferpy.palette import colours
+from ferpy.palette import UNREADABLE, colours
 from ferpy.placement import place_labels
 from tests import support
 
@@ -66,6 +68,46 @@ def test_in_a_crowd_every_face_stays_visible(analyzer, portrait):
         left_eye, right_eye, _, mouth, _ = face.landmarks.round().astype(int)
         inside = np.s_[left_eye[1] : mouth[1], left_eye[0] : right_eye[0]]
         assert (drawn[inside] == crowd[inside]).all(axis=2).mean() > 0.85
+
+
+def test_a_face_that_cannot_be_read_is_outlined_without_a_colour(analyzer):
+    blank = np.full((200, 200, 3), 60, np.uint8)
+    faces = analyzer.analyze(blank, boxes=[(50, 50, 150, 150)])
+    drawn = ferpy.annotate(blank, faces, pose=True, mesh=True)
+    assert faces[0].expression is None and tuple(drawn[100, 50]) == UNREADABLE
+    assert (drawn == drawn[..., :1]).all()
+
+
+@pytest.mark.parametrize(
+    ("pose", "rotation", "axis", "direction"),
+    [
+        ((40, 0, 0), 0, 0, (1, 0)),  # blue, ahead
+        ((0, 40, 0), 0, 0, (0, -1)),
+        ((0, 0, 90), 0, 1, (1, 0)),  # green, up
+        ((0, 0, 0), 90, 1, (-1, 0)),
+    ],
+)
+def test_the_axes_follow_the_pose(analyzer, portrait, pose, rotation, axis, direction):
+    faces, black = analyzer.analyze(portrait), np.zeros_like(portrait)
+    faces.poses[:], faces.rotations[:] = pose, rotation
+    drawn = ferpy.annotate(black, faces, pose=True).astype(int)
+    added = drawn - ferpy.annotate(black, faces)
+    rows, columns = np.nonzero((added[..., axis] > 200) & (drawn.argmax(axis=2) == axis))
+    reach = np.array([columns.mean(), rows.mean()]) - faces.landmarks[0, 2]
+    assert reach / np.linalg.norm(reach) == pytest.approx(direction, abs=0.1)
+
+
+def test_the_mesh_is_drawn_on_its_points_even_at_the_pictures_edge(analyzer, portrait):
+    faces, black = analyzer.analyze(portrait), np.zeros((600, 280, 3), np.uint8)
+    drawn = ferpy.annotate(black, faces, mesh=True)
+    x, y = faces[0].mesh[:, :2].astype(int).T
+    assert (x >= 280).any() and drawn[y[x < 280], x[x < 280]].any(axis=1).all()
+
+
+@pytest.mark.parametrize("suffix", sorted(set(PICTURE.suffixes) - {".bmp"}))
+def test_a_saved_picture_is_known_as_ferpys_own(suffix, tmp_path):
+    save_picture(Output(tmp_path / f"a{suffix}", PICTURE), np.zeros((8, 8, 3), np.uint8))
+    assert PICTURE.recognises(tmp_path / f"a{suffix}")
 
 
 def test_letters_come_from_a_font_that_has_them():

@@ -1,15 +1,18 @@
 """The recordings' report, as a file and in a real browser."""
 
+from base64 import b64decode
+
 import numpy as np
 import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+import ferpy
 from ferpy.report.page import Report
 from ferpy.report.recording import Recording
 from ferpy.report.timeline import Timeline
-from tests import browser
+from tests import browser, support
 from tests.recordings import LABELS, UNITS, feed, recording
 
 MARKERS = [("joke", 2, 4), ("cartoon", 12, 15)]
@@ -111,10 +114,19 @@ def test_a_peak_of_one_frame_shows_from_afar_and_sharpens_with_the_zoom(show):
 
 
 def test_names_stay_text_in_the_page_and_in_its_plots(show):
-    page = show(recording(MARKUP, 20, [(MARKUP, 1, 19)], ("__proto__", MARKUP)))
+    labels = ("__proto__", MARKUP)
+    failed = Recording("b.mp4", Timeline(labels, UNITS), 0, 0, error=MARKUP)
+    page = show(recording(MARKUP, 20, [(MARKUP, 1, 19)], labels), failed)
     Select(find(page, "#reading")).select_by_index(2)
     places = "#participants td button", "#participant option", ".key bdi", "#provenance dd"
-    for selector in *places, "figcaption b", "#marker-means td", ".bartext", ".legend3text":
+    for selector in (
+        *places,
+        ".problem",
+        "figcaption b",
+        "#marker-means td",
+        ".bartext",
+        ".legend3text",
+    ):
         assert MARKUP in texts(page, selector), selector
     assert MARKUP in texts(page, "#responses .ytitle")
     for panel in "xy", "xy2", "xy3":
@@ -125,6 +137,17 @@ def test_names_stay_text_in_the_page_and_in_its_plots(show):
     assert not page.find_elements(By.CSS_SELECTOR, "img, svg a")
 
 
+def test_faces_appear_only_when_asked_for(driver, analyzer, tmp_path):
+    clip = support.write_video(tmp_path / "clip.mp4", [support.portrait(0.5)] * 8)
+    job = ferpy.analyze_files(clip, workers=1)
+    assert '"portrait"' not in job.plot().html
+    job.plot(report_faces=True).save(tmp_path / "report.html")
+    driver.get((tmp_path / "report.html").as_uri())
+    picture = find(driver, "#participants img")
+    assert picture.get_property("naturalWidth") == 96
+    assert len(analyzer.analyze(b64decode(picture.get_attribute("src").split(",")[1]))) == 1
+
+
 def test_nothing_to_show_is_said(show):
     page = show(Recording("empty.mp4", Timeline(LABELS), 0, 3))
     assert "No face was found" in find(page, "#overview").text
@@ -132,12 +155,12 @@ def test_nothing_to_show_is_said(show):
 
 
 def test_a_notebook_shows_the_same_page(driver, tmp_path):
-    cell = Report([recording(MARKUP, 5)])._repr_html_()
+    cell = Report([recording('"笑" &amp; <b>', 5)])._repr_html_()
     (tmp_path / "notebook.html").write_bytes(f"<meta charset=utf-8>{cell}".encode())
     driver.get((tmp_path / "notebook.html").as_uri())
     driver.switch_to.frame(0)
     WebDriverWait(driver, 30).until(lambda page: "happiness" in texts(page, ".legend2text"))
-    assert texts(driver, "#participants td button") == [MARKUP]
+    assert texts(driver, "#participants td button") == ['"笑" &amp; <b>']
     driver.switch_to.default_content()
 
 
@@ -157,6 +180,11 @@ def test_only_an_earlier_report_is_replaced(tmp_path):
     report.save(path, overwrite=True)
     report.save(path)
     assert path.read_text(encoding="utf-8") == report.html
+
+
+def test_the_folder_that_videos_share_is_left_out():
+    page = Report([recording(f"/home/ann/secret/p{n}/video.mp4", 3) for n in (10, 11)]).html
+    assert '"p10/video.mp4"' in page and "ann/secret" not in page
 
 
 def test_recordings_of_two_models_are_refused():

@@ -22,6 +22,7 @@ from ferpy.results import Face, covered_parts
 PICTURE = Kind("annotated picture", (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp"))
 
 _INK: Colour = (20, 20, 20)
+_MESH: Colour = (0, 255, 215)  # far from any skin
 _AXES: tuple[Colour, ...] = ((255, 80, 80), (80, 220, 100), (70, 150, 255))  # side, up, ahead
 _SMALLEST_TEXT = 11  # pixels
 _LONGEST_NAME = 40  # letters
@@ -63,7 +64,7 @@ def annotate(
         line = max(1, round(size / 7))
         _outline(canvas, box, line, colour)
         if mesh:
-            _dots(canvas, face.mesh[:, :2], max(0.4, _size(face) / 220), colour)
+            _dots(canvas, face.mesh[:, :2], max(0.4, _size(face) / 200), _MESH)
         elif _size(face) > _SMALLEST_WITH_LANDMARKS:
             _dots(canvas, face.landmarks, line + 0.5, colour)
         if pose:
@@ -148,6 +149,7 @@ def _link(
 
 def _axes(canvas: np.ndarray, face: Face, line: int) -> None:
     yaw, pitch, roll = np.radians(face.pose)
+    roll -= np.radians(face.rotation)  # the pose is that in the upright picture
     turned = _rotation(0, 1, roll) @ _rotation(0, 2, yaw) @ _rotation(2, 1, pitch)
     nose = face.landmarks[2]
     tips = nose + _size(face) * (turned * [0.3, -0.3, -0.7])[:2].T  # y is down, and z away
@@ -182,10 +184,10 @@ def _smooth(
     size = canvas.shape[1::-1]
     corner = np.clip(points.min(axis=0, initial=max(size)) - margin - 1, 0, size).astype(int)
     end = np.clip(points.max(axis=0, initial=0) + margin + 2, corner, size).astype(int)
-    sheet = Image.new("L", tuple((end - corner) * _SMOOTHING))
+    sheet = Image.new("L", ((end - corner) * _SMOOTHING).tolist())
     yield ImageDraw.Draw(sheet), [(x, y) for x, y in ((points - corner) * _SMOOTHING).tolist()]
     if sheet.width and sheet.height:
-        _paint(canvas, sheet.reduce(_SMOOTHING), corner[0], corner[1], colour)
+        _paint(canvas, sheet.reduce(_SMOOTHING), int(corner[0]), int(corner[1]), colour)
 
 
 def _paint(canvas: np.ndarray, mask: Image.Image, left: int, top: int, colour: Colour) -> None:

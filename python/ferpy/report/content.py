@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,9 @@ def content(recordings: Iterable[Recording], provenance: Mapping[str, Any]) -> d
         layout = recording.timeline
         group.add(recording.timeline)
         packed.append(_recording(recording))
+    folder = _shared_folder([recording["file"] for recording in packed])
+    for each in packed:
+        each["file"] = each["file"].removeprefix(folder)
     colours = css_colours(layout.labels)
     return {
         "panels": layout.panels,
@@ -34,6 +38,16 @@ def content(recordings: Iterable[Recording], provenance: Mapping[str, Any]) -> d
         "responses": [_response(response, layout) for response in group.responses()],
         "provenance": _flattened(provenance),
     }
+
+
+def _shared_folder(files: list[str]) -> str:
+    """It tells no two recordings apart, and may say more than its owner wants to pass on."""
+    if any("://" in file for file in files):
+        return ""
+    levels = zip(*(file.rstrip("/").split("/")[:-1] for file in files), strict=False)
+    return "".join(
+        f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, levels)
+    )
 
 
 def _recording(recording: Recording) -> dict[str, Any]:
@@ -56,6 +70,7 @@ def _recording(recording: Recording) -> dict[str, Any]:
     for id_, jpeg in (recording.portraits or {}).items():
         if id_ in tracks:
             tracks[id_]["portrait"] = b64encode(jpeg).decode()
+    seen = {row["track_id"] for row in recording.summary if row["frames"]}
     return {
         "file": recording.file,
         "start": _number(recording.start),
@@ -63,7 +78,7 @@ def _recording(recording: Recording) -> dict[str, Any]:
         "error": recording.error,
         "markers": timeline.markers,
         "tracks": [{"id": id_, **track} for id_, track in tracks.items()],
-        "shorterTracks": len({row["track_id"] for row in recording.summary} - {None, *tracks}),
+        "shorterTracks": len(seen - set(tracks)),
     }
 
 

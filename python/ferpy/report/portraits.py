@@ -43,7 +43,7 @@ def _jpeg(bgr: np.ndarray, box: np.ndarray, clockwise: int) -> bytes:
     from PIL import Image
 
     middle, reach = (box[:2] + box[2:]) / 2, max(box[2:] - box[:2]) * _MARGIN / 2
-    left, top, right, bottom = np.append(middle - reach, middle + reach).round().astype(int)
+    left, top, right, bottom = np.append(middle - reach, middle + reach).round().tolist()
     face = Image.fromarray(bgr[..., ::-1]).crop((left, top, right, bottom))
     file = io.BytesIO()
     face.resize((_SIDE, _SIDE)).rotate(-clockwise).save(file, "JPEG", quality=85)

@@ -99,7 +99,7 @@ function unitPanel(track, { curves, first, last, afterGap }) {
     z: units.map((values) => cells.map((index) => values?.[index] ?? null)),
     zmin: 0,
     zmax: 1,
-    colorscale: [[0, "#f6f4fa"], [0.5, "#a28bd0"], [1, "#3b1f78"]],
+    colorscale: [[0, "#f1edf8"], [0.5, "#a28bd0"], [1, "#3b1f78"]],
     colorbar: { thickness: 10, outlinewidth: 0, yanchor: "top", ypad: 0, x: 1.005, dtick: 0.5 },
     hoverongaps: false,
     hovertemplate: "%{y}: %{z:.2f}<extra></extra>",
