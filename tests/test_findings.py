@@ -102,8 +102,8 @@ def test_a_single_participant_keeps_one_id_and_passers_by_are_ignored(videos):
         poster = [Seen("fear", 9, 20, 40)]
         if 100 <= frame < 150:  # someone walks by, close to the camera, while they are away
             return [Seen("anger", 5, 12 * (frame - 100), 140), *poster]
-        if 300 <= frame < 340:
-            return poster
+        if 300 <= frame < 340:  # someone else looks in from their seat
+            return [Seen("anger", 6)] * (310 <= frame < 330) + poster
         return [Seen("happiness", 1 + (frame >= 150) + (frame >= 340)), *poster]
 
     job = ferpy.analyze_files(videos.add("a.mp4", script, 450), single=True)

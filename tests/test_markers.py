@@ -41,6 +41,8 @@ def test_usual_forms(read, text):
         ("name,start,end\n,1,2\n", "line 2: has no name"),
         ("name,start,end\njoke,soon,2\n", "line 2: 'soon' is not a number"),
         ('name,start_ms,end_ms\njoke,"1,500",9000\n', "thousands or a decimal"),
+        ('name,start,end\njoke,0.5,"1,500"\n', "thousands or a decimal"),
+        ("name,start,end\na,1,2\nb,3,4\nTotal,4,6\n", "line 4: looks like a row of totals"),
         ("name,start,end,file\njoke,1,2,b.mp4\n", "names none of the videos"),
     ],
 )

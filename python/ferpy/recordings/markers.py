@@ -23,6 +23,7 @@ _TIME_HEADING = re.compile(
     r"([a-z]+?)_?(?:time)?_?[(\[]?(?:in_)?(s|secs?|seconds|ms|msec|milliseconds)?[)\]]?"
 )
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _NEEDS = "name, start and end (or duration), in seconds, and optionally file"
 
 
@@ -126,19 +127,34 @@ def _read(path: Path) -> list[tuple[str, Marker]]:
     lasts = ends or _time_column(table.headings, ["duration"])
     assert name and starts and lasts
     needed = [name, *filter(None, (table.column(heading) for heading, _ in (starts, lasts)))]
-    rows = []
-    for place, cells in table.rows(needed):
+    lines, rows = list(table.rows(needed)), []
+    if len(lines) > 2 and lines[-1][1][name].casefold() in ("total", "sum"):
+        raise ValueError(f"{lines[-1][0]}: looks like a row of totals; remove it, or rename it")
+    _check_separators([(place, cells[h]) for place, cells in lines for h in needed[1:]])
+    for place, cells in lines:
         start, last = (_seconds(cells[heading], unit, place) for heading, unit in (starts, lasts))
         marker = _marker(cells[name], start, last if ends else start + last, place)
         rows.append(("" if not file or is_missing(cells[file]) else cells[file], marker))
     return rows
 
 
+def _check_separators(times: Sequence[tuple[str, str]]) -> None:
+    """Beside decimal points, 1,200 may well mean twelve hundred; and the other way round."""
+    ungrouped = "".join(text for _, text in times if not _GROUPED.fullmatch(text))
+    for place, text in times:
+        if (grouped := _GROUPED.fullmatch(text)) and {",": ".", ".": ","}[grouped[1]] in ungrouped:
+            raise _ambiguous(text, place)
+
+
+def _ambiguous(text: str, place: str) -> ValueError:
+    return ValueError(f"{place}: {text!r} could be thousands or a decimal; use no thousands' mark")
+
+
 def _seconds(text: str, unit: float, place: str) -> float:
     if clock := _CLOCK.fullmatch(text):
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + number(clock[3], place)
-    if unit < 1 and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"{place}: {text!r} could be thousands or a decimal; drop the comma")
+    if unit < 1 and _GROUPED.fullmatch(text) and "," in text:
+        raise _ambiguous(text, place)
     if with_unit := re.fullmatch(r"(.*\d)\s*(ms|s)", text):
         text, unit = with_unit[1], 1e-3 if with_unit[2] == "ms" else 1.0
     return unit * number(text, place)

@@ -17,16 +17,21 @@ _MOST_SIZE_RATIO = 1.5
 _MOST_DISTANCE = 1.5  # between their usual places, in face sizes
 _MOST_EXTRA_MOTION = 0.5  # in face sizes; someone who walks by moves more
 _MOST_SHARED = 0.1  # of its frames, in which the participant is already seen
+# The tracker took it for another face, which is believed of one that stays less than both of these.
+_LEAST_STAY = 10.0  # seconds
+_LEAST_STAY_SHARE = 0.25  # of the main track's time
 
 
 class _Track:
     def __init__(self) -> None:
         self.runs: list[list[int]] = []  # steps in which it was seen, as first and stop
-        self.frames = 0
+        self.frames, self.seconds = 0, 0.0
         self.prominence = 0.0  # the sum of its sizes
         self._sums, self._squares = np.zeros(2), np.zeros(2)
 
-    def add(self, steps: np.ndarray, boxes: np.ndarray) -> None:
+    def add(self, frames: np.ndarray, boxes: np.ndarray) -> None:
+        steps = frames["step"]
+        self.seconds += frames["duration"].sum()
         for run in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1):
             if self.runs and self.runs[-1][1] == run[0]:
                 self.runs[-1][1] = int(run[-1]) + 1
@@ -57,6 +62,7 @@ class _Track:
             1 / _MOST_SIZE_RATIO <= self.size / main.size <= _MOST_SIZE_RATIO
             and distance <= _MOST_DISTANCE * main.size + main.motion
             and self.motion <= _MOST_EXTRA_MOTION * main.size + main.motion
+            and self.seconds >= min(_LEAST_STAY, _LEAST_STAY_SHARE * main.seconds)
         )
 
 
@@ -79,9 +85,9 @@ class Participant:
     def __init__(self, blocks: Iterable[Block]) -> None:
         tracks: dict[int, _Track] = defaultdict(_Track)
         for block in blocks:
-            steps = block.frames["step"][block.frame_of_face]
+            frames = block.frames[block.frame_of_face]
             for track, places in block.tracks():
-                tracks[track].add(steps[places], block.faces.boxes[places])
+                tracks[track].add(frames[places], block.faces.boxes[places])
         ranked = sorted(tracks.items(), key=lambda item: -item[1].prominence)
         people = (_person(ranked[first:]) for first in range(min(len(ranked), _MOST_CANDIDATES)))
         ids = max(people, key=lambda ids: sum(tracks[id_].prominence for id_ in ids), default=[])
