@@ -210,7 +210,7 @@ def test_memory_stays_flat_at_ten_times_the_length(videos):
 @pytest.mark.parametrize(
     "options, reason",
     [
-        ({"start": 5, "end": 2}, "after the start"),
+        ({"start": 5, "end": 2}, "after start"),
         ({"smoothing": float("nan")}, "smoothing"),
         ({"baseline": "3:1"}, "FROM before TO"),
         ({"baseline": "0-2"}, "neither FROM:TO"),

@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -262,3 +263,16 @@ def test_a_cluster_without_workers_says_so_and_losing_it_is_one_line(folder):
         assert "no workers" in job.stderr.readline()
     (line,) = job.communicate(timeout=120)[1].splitlines()
     assert job.returncode == 1 and "scheduler was lost" in line
+
+
+def test_closing_the_window_does_not_cut_a_files_table_short(folder, monkeypatch):
+    monkeypatch.setattr("ferpy.window.shown", lambda frames, *_, **__: (next(frames) for _ in [1]))
+    assert "1 frames" in run("analyze", "in/2.mp4", "--show").out
+    assert "3 frames" in run("analyze", "in/2.mp4", "--show", "-o", "a.csv").err
+
+
+def test_rows_that_are_abandoned_stop_their_threads(folder):
+    threads, rows = threading.active_count(), ferpy.analyze_files(folder, workers=2)
+    next(rows)
+    del rows
+    assert threading.active_count() == threads

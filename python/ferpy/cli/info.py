@@ -46,6 +46,8 @@ def demo(
         print("\n  {} at {:.0f}, {:.0f}, {:.0f}, {:.0f}\n".format(face.expression, *face.box))
         for label, score in sorted(face.scores.items(), key=lambda item: -item[1]):
             print(f"  {label:<10} {score:6.1%}  {'#' * round(40 * score)}".rstrip())
+        pose = "yaw {:.0f}, pitch {:.0f} and roll {:.0f} degrees".format(*face.pose)
+        print(f"\n  {pose}; quality {face.quality:.2f}")
     print("\nThese are scores for what a face shows, not for what a person feels.")
     if picture:
         drawing.save_picture(picture, drawing.annotate(pixels, faces, order))
@@ -66,6 +68,8 @@ def info(
         "instruction set": f"{fercore.instruction_set()} (of {available})",
         "model": f"{model or 'built in'}: {method}, {len(file) / 1000:.0f} kB",
         "labels": ", ".join(analyzer.labels),
+        "action units": ", ".join(analyzer.unit_names) or "none",
+        "blendshapes": ", ".join(analyzer.blendshape_names) or "none",
         "detector": f"built in, {len(fercore.builtin_detector_file()) / 1000:.0f} kB",
         "model format": str(fercore.MODEL_FORMAT_VERSION),
         "image limit": f"{fercore.MAX_IMAGE_PIXELS // 10**6} megapixels",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,17 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fercore import __version__
 from ferpy.collection.annotation import with_annotations
-from ferpy.collection.cluster import run_on_cluster
 from ferpy.collection.formats import Format
 from ferpy.collection.inputs import Task, require_videos
 from ferpy.collection.job import Job, Products
-from ferpy.collection.pieces import Ending, Piece, TableName
+from ferpy.collection.pieces import TableName
 from ferpy.collection.plan import Plan, report_output, timeline_output
 from ferpy.collection.results import RECORDING_TABLES, Outcome, Tables, recording_of
+from ferpy.collection.runner import Runner
 from ferpy.collection.tables import Target, columns_of
-from ferpy.collection.workers import Outcomes, run_here
 from ferpy.collection.writing import Writing
-from ferpy.progress import Progress, Tell
+from ferpy.progress import Progress
 from ferpy.rows import Row, to_pandas
 
 if TYPE_CHECKING:
@@ -42,16 +41,14 @@ class Analysis(Iterator[dict[str, Any]]):
         tasks: Sequence[Task],
         passed_over: int,
         other_inputs: Sequence[str | os.PathLike[str]],
-        workers: int,
-        scheduler: str | None,
-        tell: Tell,
+        runner: Runner,
     ) -> None:
         self._job, self._tasks, self._other_inputs = job, tasks, other_inputs
-        self._workers, self._scheduler, self._tell = workers, scheduler, tell
+        self._runner = runner
         self.passed_over = passed_over  # files in folders that are neither photos nor videos
         has_markers = any(task.markers for task in tasks)
         self._summary: TableName = "marker_summary" if has_markers else "summary"
-        self._rows = self._compute_rows()
+        self._rows = runner.rows(job, tasks)
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -74,11 +71,11 @@ class Analysis(Iterator[dict[str, Any]]):
         """The videos' summary and episodes, and what their plots need."""
         require_videos(self._tasks, "summaries and episodes")
         products = Products(frozenset(RECORDING_TABLES), recording=True, portraits=report_faces)
-        job = replace(self._job, products=products, ends_on_interrupt=True)
+        job = replace(self._job, products=products, ends_on_interrupt=self._job.takes_live)
         videos = [task for task in self._tasks if task.is_video or not os.path.isfile(task.key)]
-        with closing(self._run(job, videos)) as outcomes:
+        with closing(self._runner.run(job, videos)) as outcomes:
             recordings = [
-                recording_of(job, task.name, self._telling(task, pieces))
+                recording_of(job, task.name, self._runner.telling(task, pieces))
                 for task, pieces in zip(videos, outcomes, strict=True)
             ]
         summary, episodes = (
@@ -125,7 +122,7 @@ class Analysis(Iterator[dict[str, Any]]):
             require_videos(tasks, "episodes, events and reports")
         if events is not None and job.settings.needs_whole_video:
             raise ValueError("events cannot wait for single or a baseline's span; use episodes")
-        if show and (self._scheduler or len(tasks) > 1 or not tasks[0].is_video):
+        if show and (self._runner.scheduler or len(tasks) > 1 or not tasks[0].is_video):
             raise ValueError("show needs one video or live source, and no cluster")
         places: dict[TableName, Place] = {
             "rows": output,
@@ -144,32 +141,15 @@ class Analysis(Iterator[dict[str, Any]]):
             tasks = with_annotations(tasks, Path(annotate))
         plan.check(tasks, self._other_inputs, overwrite)
         products = plan.products(report_faces, draw, show, overwrite)
-        job = replace(job, products=products, ends_on_interrupt=True)
+        job = replace(job, products=products, ends_on_interrupt=self._job.takes_live)
         if count := self.passed_over:
             files = "1 file that is" if count == 1 else f"{count} files that are"
-            self._tell(f"Passed over {files} no photo or video.")
-        writing = Writing(job, tasks, plan, self.provenance, self._tell)
-        rows = writing.run(lambda some: self._run(job, some), self._summary, progress, restart)
+            self._runner.tell(f"Passed over {files} no photo or video.")
+        writing = Writing(job, tasks, plan, self.provenance, self._runner.tell)
+        rows = writing.run(
+            lambda some: self._runner.run(job, some), self._summary, progress, restart
+        )
         return Outcome(len(tasks), writing.errors, self.passed_over, rows)
-
-    def _run(self, job: Job, tasks: Sequence[Task]) -> Outcomes:
-        if not self._scheduler:
-            # Among several, a source that Ctrl-C ended would hand over to the next.
-            alone = job.ends_on_interrupt and len(self._tasks) == 1
-            return run_here(replace(job, ends_on_interrupt=alone), tasks, self._workers)
-        return run_on_cluster(job, tasks, self._scheduler, self._tell)
-
-    def _compute_rows(self) -> Generator[Row, None, None]:
-        with closing(self._run(self._job, self._tasks)) as outcomes:
-            for task, pieces in zip(self._tasks, outcomes, strict=True):
-                for kind, content in self._telling(task, pieces):
-                    yield from content if kind == "rows" else ()
-
-    def _telling(self, task: Task, pieces: Iterable[Piece]) -> Iterator[Piece]:
-        for piece in pieces:
-            for note in Ending(*piece.content).notes if piece.kind == "end" else ():
-                self._tell(f"{task.name}: {note}")
-            yield piece
 
     def _data_frame(self, table: TableName, rows: Iterable[Row]) -> pandas.DataFrame:
         frame = to_pandas(columns_of(self._job, table), rows)

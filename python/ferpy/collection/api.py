@@ -9,9 +9,9 @@ from typing import Any
 
 from ferpy.analyzer import Analyzer
 from ferpy.collection.analysis import Analysis
-from ferpy.collection.cluster import require_dask
 from ferpy.collection.inputs import Input, Task, find_tasks, require_videos
 from ferpy.collection.job import Job
+from ferpy.collection.runner import Runner
 from ferpy.collection.settings import MIN_QUALITY, BaselineSource, Settings, read_baseline
 from ferpy.collection.workers import available_cores
 from ferpy.progress import Tell
@@ -78,22 +78,18 @@ def analyze_files(
         baseline=read_baseline(baseline),
         extras=tuple(name for name, wanted in asked.items() if wanted),
     )
-    workers = available_cores() if workers is None else workers
-    if workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}")
-    if scheduler:
-        require_dask()
+    runner = Runner(available_cores() if workers is None else workers, scheduler, tell)
     tasks, passed_over = find_tasks(inputs, frames=rate is not None)
+    runner.check(tasks)
+    is_alone = len(tasks) == 1 and not scheduler
     if analyzer is None:
-        threads = min(workers, _MOST_THREADS) if len(tasks) == 1 and not scheduler else 1
+        threads = min(runner.workers, _MOST_THREADS) if is_alone else 1
         analyzer = Analyzer(**{"threads": threads} | analyzer_options)
     elif analyzer_options:
         raise TypeError(
             f"give an analyzer or its options ({', '.join(analyzer_options)}), not both"
         )
-    job = Job(
-        analyzer, settings, RowFormat(analyzer.schema, settings.extras), takes_live=len(tasks) == 1
-    )
+    job = Job(analyzer, settings, RowFormat(analyzer.schema, settings.extras), takes_live=is_alone)
     job.check(any(task.is_video for task in tasks))
     if settings.needs_whole_video or markers is not None:
         require_videos(tasks, "single, markers and a baseline's span")
@@ -101,7 +97,7 @@ def analyze_files(
         tasks = _with_markers(tasks, Markers(markers), tell)
     named = markers, baseline, analyzer_options.get("model"), analyzer_options.get("detector")
     read = [name for name in named if isinstance(name, str | os.PathLike)]
-    return Analysis(job, tasks, passed_over, read, workers, scheduler, tell)
+    return Analysis(job, tasks, passed_over, read, runner)
 
 
 def _with_markers(tasks: list[Task], markers: Markers, tell: Tell) -> list[Task]:

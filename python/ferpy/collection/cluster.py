@@ -44,7 +44,7 @@ def run_on_cluster(
     log = logging.getLogger("distributed.client")
     log.addFilter(_is_no_error)  # such as its failures to reconnect; ours says it all
     try:
-        cluster = _Cluster(client, replace(job, folder=os.getcwd(), takes_live=False), tell)
+        cluster = _Cluster(client, replace(job, folder=os.getcwd()), tell)
         threads = max(sum(client.nthreads().values()), _LEAST_AHEAD)
         for batch, future in ahead(tasks, threads, cluster.submit):
             yield from cluster.collect(batch, future)

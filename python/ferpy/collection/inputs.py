@@ -28,6 +28,12 @@ class Task(NamedTuple):
     markers: Sequence[Marker] = ()
     annotate: Path | None = None
 
+    def files(self) -> Iterable[str]:
+        """Those that it reads."""
+        if not isinstance(self.source, str):
+            return ()
+        return walk(self.source) if self.is_folder else [self.source]
+
 
 class Found(NamedTuple):
     tasks: list[Task]

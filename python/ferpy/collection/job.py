@@ -22,6 +22,7 @@ class Products:
     draw_pose: bool = False
     draw_mesh: bool = False
     show: bool = False
+    writes_files: bool = False
     overwrite: bool = False
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from ferpy.collection.annotation import check_annotation
@@ -46,8 +47,8 @@ class Plan:
         if self.timeline and not (len(tasks) == 1 and tasks[0].is_video):
             raise ValueError("a timeline shows one video; a report shows any number")
         drawn = [check_annotation(task, overwrite) for task in tasks if task.annotate]
-        sources = (task.source for task in tasks if isinstance(task.source, str))
-        check_outputs([*self.files, *drawn], [*sources, *other_inputs])
+        sources = (file for task in tasks for file in task.files())
+        check_outputs([*self.files, *drawn], chain(sources, other_inputs))
 
     def products(
         self, report_faces: bool, draw: Collection[str], show: bool, overwrite: bool
@@ -61,12 +62,13 @@ class Plan:
         tables |= {target.table for target in self.targets} | ({"episodes"} if recording else set())
         return Products(
             frozenset(tables),
-            recording,
-            report_faces,
-            "pose" in draw,
-            "mesh" in draw,
-            show,
-            overwrite,
+            recording=recording,
+            portraits=report_faces,
+            draw_pose="pose" in draw,
+            draw_mesh="mesh" in draw,
+            show=show,
+            writes_files=bool(self.files),
+            overwrite=overwrite,
         )
 
 

@@ -56,7 +56,8 @@ def _check_readable(path: str, task: Task) -> None:
         raise ValueError("no such file, and nothing matches it")
     os.stat(path)  # says what is wrong with a link
     if not os.path.isdir(path):
-        raise ValueError("is a pipe or a device, not a file")  # opening it could wait for ever
+        # Opening it could wait for ever.
+        raise ValueError("is a pipe or a device, not a file; to read it, use --live or ferpy.Live")
     os.scandir(path).close()
     if not task.is_video:
         raise ValueError("this folder has no photo or video")

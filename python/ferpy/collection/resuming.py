@@ -12,7 +12,6 @@ from typing import Any
 from ferpy.collection.inputs import Task
 from ferpy.collection.job import Job
 from ferpy.collection.journal import Journal
-from ferpy.folders import walk
 
 
 def take_up(journal: Journal, settings: Any, tasks: Sequence[Task], restart: bool) -> None:
@@ -35,11 +34,9 @@ def fingerprints(job: Job, tasks: Sequence[Task]) -> Iterator[str]:
     products = replace(job.products, tables=frozenset(), show=False, overwrite=False)
     wanted = repr((sorted(job.products.tables), products))
     for task in tasks:
-        files = [] if not isinstance(task.source, str) else [task.source]
-        files = list(walk(files[0])) if task.is_folder else files
         drawn = task.annotate and os.path.realpath(task.annotate)
-        facts = wanted if task.is_video else "rows" in job.products.tables, task.markers, drawn
-        text = repr((facts, drawn and wanted, [_state(file) for file in files]))
+        asked = wanted if task.is_video or drawn else "rows" in job.products.tables
+        text = repr((asked, task.markers, drawn, [_state(file) for file in task.files()]))
         yield hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 

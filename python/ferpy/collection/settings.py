@@ -9,8 +9,11 @@ import re
 from dataclasses import dataclass, fields
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ferpy.baseline import Baseline
 from ferpy.recordings.smoothing import MOST_SMOOTHING
+from ferpy.stream import check_timing
 
 BaselineSource: TypeAlias = "Baseline | tuple[float, float] | str | os.PathLike[str] | None"
 MIN_QUALITY = 0.3
@@ -36,13 +39,7 @@ class Settings:
     extras: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        for name in "every", "rate":
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise ValueError(f"{name} must be a positive number, not {value}")
-        if not 0 <= self.start < math.inf:
-            raise ValueError(f"start must be 0 seconds or more, not {self.start}")
-        if self.end is not None and not self.end > self.start:
-            raise ValueError(f"end must be after the start at {self.start:g} s, not {self.end}")
+        check_timing(self.every, self.start, self.end, self.rate)
         if not 0 <= self.smoothing <= MOST_SMOOTHING:
             raise ValueError(f"smoothing must be 0 to {MOST_SMOOTHING:g} s, not {self.smoothing}")
         if not 0 <= self.min_quality <= 1:
@@ -74,7 +71,7 @@ class Settings:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         if saved := self.saved_baseline:
             values["baseline"] = f"saved, {hashlib.sha256(saved.core.file()).hexdigest()[:8]}"
-        return values
+        return {k: v.item() if isinstance(v, np.generic) else v for k, v in values.items()}
 
 
 def read_baseline(source: BaselineSource) -> Baseline | tuple[float, float] | None:

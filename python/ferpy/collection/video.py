@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from itertools import chain
 
 from ferpy.collection.findings import Findings
 from ferpy.collection.inputs import Task
@@ -106,6 +107,8 @@ class _Video:
                 frames, self._task.name, pose=products.draw_pose, mesh=products.draw_mesh
             )
             frames = self._stack.enter_context(closing(window))
+            if self._repeatable and (products.writes_files or self._task.annotate):
+                frames = chain(frames, self._stream)  # half a result must not replace a whole one
         if self._job.ends_on_interrupt and not self._repeatable:
             frames = self._stack.enter_context(closing(until_interrupted(frames)))
         return frames
