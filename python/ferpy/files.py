@@ -83,7 +83,7 @@ class Output:
     def writing(self) -> Iterator[Path]:
         """Yield a place to write, with the same suffix. It becomes the file in one step, and only
         if the block ends without an exception."""
-        with replacing(self.path) as draft:
+        with _replacing(self.path) as draft:
             yield draft
             self.check()  # the name may have been taken during the work
 
@@ -95,12 +95,12 @@ def optional_output(
 
 
 def check_outputs(
-    outputs: Iterable[Output | Path | None], inputs: Iterable[str | os.PathLike[str] | None]
+    outputs: Iterable[Output | None], inputs: Iterable[str | os.PathLike[str] | None]
 ) -> None:
     """Refuse outputs that would replace an input or each other, even with `overwrite`."""
     existing, planned = {}, set()
     for output in filter(None, outputs):
-        path = output.path if isinstance(output, Output) else Output(output, Kind(""), True).path
+        path = output.path
         if is_stream(path):
             continue
         if (place := os.path.realpath(path)) in planned:
@@ -114,8 +114,8 @@ def check_outputs(
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft, which replaces `path` if all went well. `Output.writing` adds the checks."""
+def _replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a draft, which replaces `path` if all went well."""
     if is_stream(path):
         yield Path(path)
         return

@@ -1,6 +1,6 @@
 """The live window, which Matplotlib draws."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 from ferpy.drawing import annotate
 from ferpy.results import Frame
@@ -8,7 +8,7 @@ from ferpy.results import Frame
 
 def shown(
     frames: Iterable[Frame], title: str, *, pose: bool = False, mesh: bool = False
-) -> Iterator[Frame]:
+) -> Generator[Frame, None, None]:
     """Pass `frames` on while showing them, until the user closes the window or presses Q."""
     from matplotlib import pyplot
 

@@ -151,7 +151,7 @@ def analyze(
         sensitivity=sensitivity,
         rotate=options.rotation(rotate),
         bit_depth=bit_depth,
-        **({} if threads is None else {"threads": threads}),
+        threads=threads,
     )
     if output is None and (format or not (report or episodes or events or summary == "-")):
         output = STANDARD_OUTPUT

@@ -83,8 +83,9 @@ def analyze_files(
     runner.check(tasks)
     is_alone = len(tasks) == 1 and not scheduler
     if analyzer is None:
-        threads = min(runner.workers, _MOST_THREADS) if is_alone else 1
-        analyzer = Analyzer(**{"threads": threads} | analyzer_options)
+        if analyzer_options.get("threads") is None:
+            analyzer_options["threads"] = min(runner.workers, _MOST_THREADS) if is_alone else 1
+        analyzer = Analyzer(**analyzer_options)
     elif analyzer_options:
         raise TypeError(
             f"give an analyzer or its options ({', '.join(analyzer_options)}), not both"

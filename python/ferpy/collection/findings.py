@@ -21,7 +21,7 @@ class Findings:
         settings, layout, tables = job.settings, job.layout, job.products.tables
         self._job, self._name, self._markers = job, task.name, task.markers
         self.frames = 0
-        self.baselines: Container[int] | None = None  # the tracks that have one from this video
+        self.baselines: Container[object] | None = None  # the tracks that have one from this video
         self._start = self._end = 0.0
         self._left_out = self._most_left_out = 0
         self._summary = self._episodes = self._timeline = None

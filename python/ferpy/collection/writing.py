@@ -140,7 +140,7 @@ class Writing:
                 self._tell(f"Nothing could be analysed, so {', '.join(kept)} stays as it was.")
                 return
         with ExitStack() as drafts, ExitStack() as files:
-            writers = {
+            writers: dict[str, Write] = {
                 target.table: target.open_draft(
                     drafts.enter_context(target.output.writing()), self._provenance, files
                 )

@@ -44,7 +44,7 @@ class Baselines:
             track: Baseline.of(Faces.join(sample.parts)) for track, sample in samples.items()
         }
 
-    def __contains__(self, track: int) -> bool:
+    def __contains__(self, track: object) -> bool:
         return track in self._by_track
 
     def apply(self, block: Block) -> Block:

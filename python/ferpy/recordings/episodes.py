@@ -64,13 +64,9 @@ class Episodes:
 
     def _rows(self, events: Iterable[Event]) -> list[Row]:
         ended = (event for event in events if event.kind == "ended")
-        return [
-            (
-                self._file,
-                end.track_id,
-                end.expression,
-                *(round(time, 6) for time in (end.onset, end.peak, end.time, end.time - end.onset)),
-                round(end.confidence, 5),
-            )
-            for end in sorted(ended, key=lambda event: (event.time, event.track_id))
-        ]
+        return [self._row(end) for end in sorted(ended, key=lambda end: (end.time, end.track_id))]
+
+    def _row(self, end: Event) -> Row:
+        assert end.peak is not None and end.confidence is not None
+        times = (round(time, 6) for time in (end.onset, end.peak, end.time, end.time - end.onset))
+        return self._file, end.track_id, end.expression, *times, round(end.confidence, 5)

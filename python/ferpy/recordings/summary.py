@@ -106,7 +106,7 @@ class Summary:
     def _nothing(self) -> _Totals:
         return _Totals(len(self._labels), self._readings)
 
-    def rows(self, file: str, baselines: Container[int] | None = None) -> list[Row]:
+    def rows(self, file: str, baselines: Container[object] | None = None) -> list[Row]:
         """A track's frames are those from its first to its last; a participant's, all."""
         if self._participant is not None:
             totals = self._totals.get(self._participant) or self._nothing()
@@ -117,18 +117,19 @@ class Summary:
             for track, totals in sorted(self._totals.items())
         ]
 
-    def marker_rows(self, file: str, baselines: Container[int] | None = None) -> list[Row]:
+    def marker_rows(self, file: str, baselines: Container[object] | None = None) -> list[Row]:
         """A marker during which nobody was seen still has a row."""
+        nobody: Sequence[tuple[int | None, _Totals]] = [(self._participant, self._nothing())]
         return [
             (file, track, *marker, *self._cells(totals, frames, track, baselines))
             for marker, frames, tracks in zip(
                 self._markers, self._marker_frames, self._marker_totals, strict=True
             )
-            for track, totals in sorted(tracks.items()) or [(self._participant, self._nothing())]
+            for track, totals in sorted(tracks.items()) or nobody
         ]
 
     def _cells(
-        self, totals: _Totals, frames: int, track: int | None, baselines: Container[int] | None
+        self, totals: _Totals, frames: int, track: int | None, baselines: Container[object] | None
     ) -> Row:
         labels, seconds = len(self._labels), totals.seconds.sum()
         with np.errstate(invalid="ignore"):
