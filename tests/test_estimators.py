@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -88,6 +89,12 @@ def test_names_say_what_the_columns_hold(faces):
     units = ferpy.ActionUnitFeatures()
     names = units.get_feature_names_out()
     assert "AU12" in names[units.regions["mouth"]] and "AU04" in names[units.regions["eyes"]]
+
+
+def test_features_serve_a_regression_on_crops_that_come_once(faces):
+    crops, targets = faces[0], np.arange(24.0).reshape(12, 2)
+    model = make_pipeline(ferpy.MergedImage(), LinearRegression()).fit(iter(crops), targets)
+    assert_allclose(model.predict(crops), targets, atol=0.01)
 
 
 def test_a_pickle_keeps_its_network(faces, monkeypatch):

@@ -43,7 +43,7 @@ METHODS = [
     ("Vote on action units from pixels + SVM", "six", "units", "svm", ""),
     ("Vote of the merged image's bands + SVM", "six", "voting", "svm", ""),
     ("The built-in embedding + MLP", "six", "embedding", "mlp", ""),
-    ("The built-in model, which saw none of CK+", "six", "builtin", None, ""),
+    ("The built-in model, as it is", "six", "builtin", None, ""),
 ]
 VOTERS = {
     "svm": ("SVM", "86.4%"),
@@ -180,6 +180,10 @@ def london_curves(
     return {name: summary(np.array(errors)) for name, errors in groups.items()}
 
 
+def _heading(group: str) -> str:
+    return group.replace("_", " ").capitalize().replace("asian", "Asian")
+
+
 def write_curves(analyzer: ferpy.Analyzer) -> None:
     def cell(figures: dict[str, Any]) -> str:
         error = f"; {figures['median_error']:.1%}" if figures["found"] else ""
@@ -187,7 +191,12 @@ def write_curves(analyzer: ferpy.Analyzer) -> None:
 
     ours, papers = london_curves(analyzer), london_curves(analyzer, "paper", "newton")
     rows = [
-        [name.replace("_", " ").title(), figures["people"], cell(figures), cell(papers[name])]
+        [
+            _heading(name),
+            figures["people"],
+            cell(figures),
+            cell(papers[name]),
+        ]
         for name, figures in ours.items()
     ]
     write_table(

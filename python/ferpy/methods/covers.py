@@ -20,7 +20,8 @@ def covers_among(visibilities: np.ndarray, labels: Any = None) -> Covers:
 
     `visibilities` is (n, 2), for the eyes and the mouth.
     """
-    labels = np.zeros(len(visibilities)) if labels is None else np.ravel(labels)
+    if np.ndim(labels) != 1:  # none, or several targets for each face
+        labels = np.zeros(len(visibilities))
     _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     enough = np.maximum(_FEWEST_FACES, _LEAST_SHARE * sizes)
     hidden = (visibilities < _CLEARLY_HIDDEN).T

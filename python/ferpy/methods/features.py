@@ -35,10 +35,10 @@ _POINTS_A_CURVE = 10
 
 def _in_batches(measure: Callable[[np.ndarray], np.ndarray], crops: Crops) -> np.ndarray:
     """The rows that `measure` gives for the crops, which it gets in the form of `align`'s."""
-    is_array = isinstance(crops, np.ndarray) and crops.dtype != object
-    if is_array and crops.shape[1:] == _ALIGNED_SHAPE and crops.dtype == np.uint8:
+    if not isinstance(crops, np.ndarray) or crops.dtype == object:
+        crops = list(crops)
+    elif crops.shape[1:] == _ALIGNED_SHAPE and crops.dtype == np.uint8:
         return measure(crops)
-    crops = crops if is_array else list(crops)
     starts = range(0, max(len(crops), 1), _CROPS_AT_ONCE)
     batches = (crops[first : first + _CROPS_AT_ONCE] for first in starts)
     return np.concatenate([measure(_resampled(batch)) for batch in batches])
@@ -67,6 +67,10 @@ class CropFeatures(TransformerMixin, BaseEstimator):
         self.n_features_out_ = len(self.get_feature_names_out())
         self.covers_ = covers_among(_in_batches(_visibilities, X), y)
         return self
+
+    def fit_transform(self, X: Crops, y: Any = None) -> np.ndarray:
+        crops = X if hasattr(X, "__len__") else list(X)  # both steps read them
+        return self.fit(crops, y).transform(crops)
 
     def transform(self, X: Crops) -> np.ndarray:
         self.check_framing()
@@ -270,7 +274,7 @@ class ActionUnitFeatures(_NetworkFeatures):
         return regions_of_units(self._names())
 
     def measure(self, crops: np.ndarray) -> np.ndarray:
-        self._names()
+        self._names()  # which refuses a model without units
         return np.ascontiguousarray(self._analyzer().read(crops)["action_units"])
 
     def settings(self) -> dict[str, Any]:

@@ -36,6 +36,8 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
     `core_` is the `fercore.Mlp` itself.
     """
 
+    classes_: np.ndarray
+
     def __init__(
         self,
         hidden_layer_sizes: Sequence[int] | int | str = (100,),
