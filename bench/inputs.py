@@ -93,15 +93,17 @@ def gray(size: Size) -> np.ndarray:
 
 
 def h264(path: Path, frames: list[np.ndarray], megabits: float) -> Path:
-    """At 25 frames a second, and close to so many megabits."""
-    rate = str(int(megabits * 1e6))
-    with av.open(path, "w") as container:
-        options = {"preset": "veryfast", "b": rate, "maxrate": rate, "bufsize": rate}
-        video = container.add_stream("libx264", 25, options)
-        video.codec_context.height, video.codec_context.width = frames[0].shape[:2]
-        for bgr in frames:
-            container.mux(video.encode(av.VideoFrame.from_ndarray(bgr, format="bgr24")))
-        container.mux(video.encode())
+    """At 25 frames a second. So short a clip misses its bit rate, and is corrected twice."""
+    wanted = asked = megabits * 1e6
+    for _ in range(3):
+        with av.open(path, "w") as container:
+            options = {"preset": "veryfast", "b": str(int(asked))}
+            video = container.add_stream("libx264", 25, options)
+            video.codec_context.height, video.codec_context.width = frames[0].shape[:2]
+            for bgr in frames:
+                container.mux(video.encode(av.VideoFrame.from_ndarray(bgr, format="bgr24")))
+            container.mux(video.encode())
+        asked *= wanted / (path.stat().st_size * 8 * 25 / len(frames))
     return path
 
 
