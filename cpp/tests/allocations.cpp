@@ -1,11 +1,14 @@
-// Replaces operator new, to count its calls.
+// Replaces operator new, to count its calls and to spoil the memory that it gives.
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "harness.hpp"
 
 namespace {
+
+constexpr std::size_t kMostSpoiledBytes = 1 << 20;
 
 std::atomic<long> calls{0};
 std::atomic<std::size_t> largest{0};
@@ -15,7 +18,8 @@ std::atomic<std::size_t> largest{0};
   if (size > largest) largest = size;
   void* memory = nullptr;
   if (posix_memalign(&memory, alignment, size) != 0) throw std::bad_alloc();
-  return memory;
+  // A block that was just freed often comes back, still holding the right answer of an earlier run.
+  return std::memset(memory, int(calls % 100) + 1, std::min(size, kMostSpoiledBytes));
 }
 
 }  // namespace

@@ -121,6 +121,7 @@ TEST(filters_agree_on_every_instruction_set) {
   check_all_sets_agree([](const ImageView& in, u8* out) { adaptive_threshold(in, 15, 3, out); });
   check_all_sets_agree([](const ImageView& in, u8* out) { adaptive_threshold(in, 31, -3, out); });
   check_all_sets_agree([](const ImageView& in, u8* out) { gradient_sine(in, 7, 4, out); });
+  check_all_sets_agree(closing);
   check_all_sets_agree([](const ImageView& in, u8* out) { ered(in, {}, out); });
   check_all_sets_agree([](const ImageView& in, u8* out) { edem(in, {}, out); });
   check_all_sets_agree([](const ImageView& in, u8* out) {
@@ -140,6 +141,41 @@ TEST(filters_agree_on_every_instruction_set) {
     for (std::size_t i = 0; i < regions.size(); ++i)
       out[i] = u8(regions[i].area + 7 * regions[i].x1);
   });
+}
+
+TEST(rows_are_summed_to_their_ends) {
+  for (int count = 1; count <= 140; ++count) {
+    const std::vector<u8> bytes = random_bytes(count);
+    const Guarded in(bytes, true);
+    on_every_instruction_set([&] {
+      std::vector<std::uint32_t> sums(count, 1000);
+      simd::kernels().add_row(in.data(), count, sums.data());
+      for (int i = 0; i < count; ++i) CHECK(sums[i] == 1000u + bytes[i]);
+    });
+  }
+}
+
+// A perceptron still learns with a weight left out of every step, so learning cannot show this.
+TEST(the_optimisers_and_the_logistic_reach_every_value) {
+  const auto near = [](float found, double expected) { return std::abs(found - expected) < 1e-5; };
+  for (int count = 1; count <= 70; ++count) {
+    std::vector<float> slopes(count);
+    for (float& slope : slopes) slope = float(2 * random_between(-200, 200) + 1) / 50;
+    on_every_instruction_set([&] {
+      const simd::Kernels& kernels = simd::kernels();
+      std::vector<float> squashed = slopes, by_adam(count), by_momentum(count), state(3 * count);
+      kernels.logistic(squashed.data(), count);
+      kernels.adam({0.1f, 0, 0.5f, 0.75f, 0}, slopes.data(), count, &state[0], &state[count],
+                   by_adam.data());
+      kernels.momentum(0.1f, 0, 0.5f, true, slopes.data(), count, &state[2 * count],
+                       by_momentum.data());
+      for (int i = 0; i < count; ++i) {
+        CHECK(near(squashed[i], 1 / (1 + std::exp(-slopes[i]))));
+        CHECK(near(by_adam[i], slopes[i] > 0 ? -0.1 : 0.1));
+        CHECK(near(by_momentum[i], -0.15 * slopes[i]));
+      }
+    });
+  }
 }
 
 TEST(bytes_are_counted_exactly) {
