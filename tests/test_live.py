@@ -9,8 +9,10 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from unittest import mock
 
 import av
 import cv2
@@ -164,7 +166,7 @@ def test_no_error_holds_the_password(analyzer, server):
     assert PASSWORD not in repr(Live(good)) and pickle.loads(pickle.dumps(Live(good))) == Live(good)
 
 
-@given(st.text("ab1@:/#?%& \n", max_size=12))
+@given(st.lists(st.sampled_from([*"a1.@:/#?%& \n", "key="]), max_size=9).map("".join))
 def test_any_password_is_hidden(password):
     assert public_name(f"rtsp://me:{password}@camera/1?channel=2") == "rtsp://camera/1?channel=2"
 
@@ -176,6 +178,11 @@ def test_any_password_is_hidden(password):
 def test_passwords_in_a_path_or_query_are_hidden(path):
     name = public_name(f"http://camera/{path}")
     assert name.startswith("http://camera/") and "X9Z" not in name
+
+
+def test_an_address_without_a_password_keeps_its_name():
+    for address in "http://127.0.0.1:8000/clip@2x.mp4", "rtsp://camera/live?channel=1&subtype=0":
+        assert public_name(address) == address
 
 
 def test_a_servers_certificate_is_checked(analyzer, server, tmp_path, monkeypatch):
@@ -196,7 +203,7 @@ def test_a_servers_certificate_is_checked(analyzer, server, tmp_path, monkeypatc
 
 def through_a_pipe(path, data, wait=None):
     def write():
-        with open(path, "wb") as pipe:
+        with suppress(BrokenPipeError), open(path, "wb") as pipe:
             pipe.write(data)
             pipe.flush()
             return wait and wait.wait(20)
@@ -218,6 +225,14 @@ def test_a_live_pipe_times_out(analyzer, folder, tmp_path):
     with pytest.warns(UserWarning, match="timed out"):
         assert list(analyzer.stream(Live(pipe, finite=False, timeout=0.3)))
     done.set()
+
+
+def test_ctrl_c_ends_a_wait_for_a_pipe(analyzer, folder, tmp_path, monkeypatch):
+    pipe = through_a_pipe(tmp_path / "p", (folder / "clip.mkv").read_bytes())
+    stream = analyzer.stream(Live(pipe))
+    monkeypatch.setattr("select.select", mock.Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        list(stream)
 
 
 def test_standard_input(folder):

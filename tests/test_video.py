@@ -204,6 +204,10 @@ def test_recordings_joined_end_to_end_go_on_in_time(analyzer, clip, tmp_path):
     assert stream.damage is None
     assert next(analyzer.stream(tmp_path / "v.ts", start=2)).index == 50
 
+    (tmp_path / "v.ts").write_bytes(part[: len(part) // 260 * 188] + part[len(part) // 220 * 188 :])
+    with pytest.warns(UserWarning, match="damaged"):
+        list(analyzer.stream(tmp_path / "v.ts"))
+
 
 @pytest.mark.parametrize(
     "options", [{"start": -1}, {"start": 2, "end": 2}, {"end": np.nan}, {"rate": 0}], ids=str

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any
 
 import av
 from av.container import Container, InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 # FFmpeg shows these as video, though they are text or single pictures.
 _NOT_VIDEO = frozenset("adf bin idf image2 tty xbin".split())
 _COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
 # Older PyAV refuses a file whose tags are not UTF-8; newer has no such setting.
-_ANY_TAGS = {"metadata_errors": "replace"} if hasattr(Container, "metadata_errors") else {}
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if hasattr(Container, "metadata_errors") else {}
+)
 
 
 def open_container(
@@ -31,11 +35,21 @@ def video_stream(container: InputContainer) -> av.VideoStream | None:
     """The stream that a player would show, unless that is only cover art."""
     if container.format.name in _NOT_VIDEO:
         return None
-    for stream in container.streams.best("video"), *container.streams.video:
-        is_video = isinstance(stream, av.VideoStream) and stream.codec_context is not None
-        if is_video and not stream.disposition & _COVER_ART:
+    best = container.streams.best("video")
+    for stream in sorted(container.streams.video, key=lambda stream: stream is not best):
+        if stream.codec_context is not None and not stream.disposition & _COVER_ART:
             return stream
     return None
+
+
+def as_fraction(rational: Any) -> Fraction:
+    """Newer PyAV has a rational type of its own."""
+    return Fraction(rational.numerator, rational.denominator)
+
+
+def restarts(container: InputContainer) -> bool:
+    """Whether its clock may begin anew, as where MPEG-TS files were joined end to end."""
+    return bool(container.format.flags & Flags.ts_discont.value)
 
 
 def holds_video(file: Any) -> bool:

@@ -7,7 +7,8 @@ import re
 
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 # pathlib turns "rtsp://" into "rtsp:/", which is then no address but still holds its password.
-_CREDENTIALS = re.compile(r"([A-Za-z0-9]{2}://?).*@", re.DOTALL)
+_SCHEME_END = re.compile(r"[A-Za-z0-9]{2}://?")
+_BARE_HOST = re.compile(r"([\w.-]+|[\w-]+\.[\w.-]+:\d+)/")  # so any "@" is the path's
 # Many cameras take theirs in the path or the query instead.
 _SECRET_FIELDS = re.compile(
     r"((?:pass|pas(?==)|pw|[?&]p(?==)|token|key|secret|sig|auth|credential)[\w-]{0,30}=)[^&]*",
@@ -25,8 +26,10 @@ def public_name(name: str | os.PathLike[str]) -> str:
     text = os.fsdecode(name)
     if os.path.lexists(text):
         return text
-    if ":/" in text:
-        text = _CREDENTIALS.sub(r"\1", _SECRET_FIELDS.sub(r"\1***", text), count=1)
+    if scheme := _SCHEME_END.search(text):
+        rest = text[scheme.end() :]
+        rest = rest if _BARE_HOST.match(rest) else rest.rpartition("@")[2]
+        text = text[: scheme.end()] + _SECRET_FIELDS.sub(r"\1***", rest)
     if len(text) > 4 * _LONGEST_QUOTE or text.startswith("data:"):
         return f"{text[:_LONGEST_QUOTE]}..."
     return text

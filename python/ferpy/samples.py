@@ -36,17 +36,18 @@ def as_pixels(image: Any) -> np.ndarray:
         raise TypeError(f"an image must hold integers or floats, not {array.dtype.name}")
 
     def many(samples: np.ndarray) -> bool:
-        return np.count_nonzero(samples) > min(_STRAYS, array.size // 100)
+        return int(np.count_nonzero(samples)) > min(_STRAYS, array.size // 100)
 
     values = array.astype(np.float32)
+    dtype: type[np.uint8 | np.uint16]
     if kind == "f" and not many(values > 4):  # renderers go well past 1
-        white, dtype = 1, np.dtype(np.uint8)
+        white, dtype = 1, np.uint8
     elif kind == "f" and not many(values > 255 * _OVERSHOOT):
-        white, dtype = 255, np.dtype(np.uint8)
+        white, dtype = 255, np.uint8
     else:
         whites = (2**bits - 1 for bits in (16, 20, 24, 28, 31))
         white = next((top for top in whites if not many(values > top * _OVERSHOOT)), 2**32 - 1)
-        dtype = np.dtype(np.uint16)
+        dtype = np.uint16
     if many(values < min(white, 255) * (1 - _OVERSHOOT)):
         raise ValueError(
             "the image has negative values, as if normalised for a network; "

@@ -21,14 +21,14 @@ class Clock:
     """
 
     def __init__(self, tick: Fraction, period: float, restarts: bool) -> None:
-        """`period` is the seconds between frames without stamps. Formats such as MPEG-TS, which
-        can be joined end to end, have `restarts`."""
+        """`period` is the seconds between frames without stamps."""
         self._numerator, self._denominator = tick.numerator, tick.denominator
         self._period = self.ticks(period)
         self._steps = (
             (0, self.ticks(_LONGEST_GAP)) if restarts else (-self.ticks(_JITTER), float("inf"))
         )
-        self._shift, self._last_dts = 0, None
+        self._shift = 0
+        self._last_dts: int | None = None
         self._waiting: list[int] = []  # a heap of the stamps of frames yet to come
         self._last_pts: int | None = None
         self._is_reordered = False
@@ -42,14 +42,16 @@ class Clock:
     def seconds(self, ticks: float) -> float:
         return ticks * self._numerator / self._denominator
 
-    def join(self, packet: av.Packet[Any]) -> None:
-        """Shift the stamps of a packet, so that they go on across a restart."""
+    def join(self, packet: av.Packet[Any]) -> bool:
+        """Shift a packet's stamp, so that time goes on across a restart; say if this is one."""
+        shift = self._shift
         if (dts := packet.dts) is not None:
             last, self._last_dts = self._last_dts, dts
             if last is not None and not self._steps[0] <= dts - last <= self._steps[1]:
                 self._shift += round(last + self._period - dts)
         if self._shift and packet.pts is not None:
             packet.pts += self._shift
+        return self._shift != shift
 
     def expect(self, packet: av.Packet[Any]) -> None:
         if (pts := packet.pts) is not None:

@@ -38,7 +38,7 @@ def open_live(live: Live, threads: int) -> Source:
         if _is_pipe(live):
             return None
         again = _connect(live, screen)
-        if again.format == "hls" and again.container.duration:  # the broadcast is over
+        if again.format == "hls" and again.has_length:  # the broadcast is over
             again.close()
             return None
         return again
@@ -59,11 +59,13 @@ def _connect(live: Live, screen: Screen) -> Decoder:
         return decoder
     # FFmpeg's errors hold the address, so none may become the cause or the context of ours.
     except av.ExitError:
-        kind, reason = TimeoutError, f"no answer in {live.timeout:g} s"
+        reason = None
     except av.FFmpegError as error:
-        kind, reason = OSError, error.strerror
+        reason = str(error.strerror)
+    if reason is None:
+        raise TimeoutError(f"{live.name}: cannot be opened (no answer in {live.timeout:g} s)")
     advice = "" if live.scheme or _is_pipe(live) else "; is it plugged in, and free?"
-    raise kind(f"{live.name}: cannot be opened ({reason}){advice}")
+    raise OSError(f"{live.name}: cannot be opened ({reason}){advice}")
 
 
 def _is_finite(decoder: Decoder, live: Live) -> bool:
@@ -71,9 +73,8 @@ def _is_finite(decoder: Decoder, live: Live) -> bool:
         return _is_pipe(live)
     if decoder.format == "mpjpeg":
         return False
-    has_length = (decoder.container.duration or 0) > 0
-    if has_length or decoder.format in ("hls", "rtsp"):
-        return has_length
+    if decoder.has_length or decoder.format in ("hls", "rtsp"):
+        return decoder.has_length
     return decoder.has_size or _outruns_the_clock(decoder)
 
 

@@ -6,13 +6,11 @@ import bisect
 import errno
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from fractions import Fraction
 from functools import partial
 from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
-from av.format import Flags
 
 from ferpy import ffmpeg
 from ferpy.video.clock import Clock
@@ -28,6 +26,7 @@ _USUAL_RATE = 25
 _MISSING_SECONDS = 0.25  # a file that ends this much before its stated length is cut off
 _STATE_THEIR_LENGTH = ("asf", "avi", "flv", "matroska", "mov", "mxf")  # others' is a guess
 _HELD_BYTES = 32 * 2**20  # of packets read ahead of the decoder
+_NEAR_A_JOINT = 3  # packets
 _WIDEST_PIXEL = 8  # a shape beyond this is a damaged header
 
 
@@ -46,16 +45,24 @@ class Decoder(Source):
             container.close()
             raise ValueError(f"{name}: has no video that can be decoded")
         self._stream, self._codec = stream, stream.codec_context
-        self._restarts = bool(container.format.flags & Flags.ts_discont.value)
+        restarts = ffmpeg.restarts(container)
         # Where frames can lack stamps, FFmpeg's guess from the stamps can be far out.
-        coded_rate = self._codec.framerate if self._restarts else None
-        self.rate = _fraction(coded_rate or stream.guessed_rate or _USUAL_RATE)
-        self._tick = _fraction(stream.time_base or 1 / self.rate)
-        self._clock = Clock(self._tick, float(1 / self.rate), self._restarts)
+        coded_rate = self._codec.framerate if restarts else None
+        self.rate = ffmpeg.as_fraction(coded_rate or stream.guessed_rate or _USUAL_RATE)
+        self._tick = ffmpeg.as_fraction(stream.time_base or 1 / self.rate)
+        self._clock = Clock(self._tick, float(1 / self.rate), restarts)
         self._packets = self._demux()
         self._held: deque[Packet] = deque()
         self._held_bytes = 0
         self._read = 0  # packets of the video, up to the last one held
+        self._joint_at = -_NEAR_A_JOINT
+        self._corrupt_at: int | None = None
+
+    @property
+    def has_length(self) -> bool:
+        """An MP4 in fragments, as cameras send, states only that of the fragments so far."""
+        is_fragmented = self.format == "mov" and not self._stream.frames
+        return (self.container.duration or 0) > 0 and not is_fragmented
 
     def close(self) -> None:
         self._packets.close()
@@ -88,7 +95,8 @@ class Decoder(Source):
         del first
         for frame in frames:
             time = clock.time(frame)
-            number = clock.passed - before_first if skipped and time <= start else number + 1
+            is_catching_up = skipped and (number == 0 or time <= start)
+            number = clock.passed - before_first if is_catching_up else number + 1
             if frame.is_corrupt and time >= start:
                 self.note_damage(f"damaged near {time:.2f} s")
             yield Picture(number, time, view_of(frame))
@@ -142,18 +150,25 @@ class Decoder(Source):
                 continue
             yield from frames
 
+    def _count(self, packet: Packet) -> None:
+        """FFmpeg also calls packets corrupt where two recordings meet, which is no damage."""
+        self._read += 1
+        if self._clock.join(packet):
+            self._joint_at, self._corrupt_at = self._read, None
+        elif packet.is_corrupt and self._read > self._joint_at + _NEAR_A_JOINT:
+            self._corrupt_at = self._corrupt_at or self._read
+        if self._corrupt_at is not None and self._read >= self._corrupt_at + _NEAR_A_JOINT:
+            self.note_damage("cut off or damaged")
+
     def _demux(self) -> Generator[Packet, None, None]:
         ends: dict[av.stream.Stream, int] = {}
         try:
             for packet in self.container.demux():
                 stream, stamp = packet.stream, packet.dts if packet.pts is None else packet.pts
-                if stamp is not None:
+                if stream is not None and stamp is not None:
                     ends[stream] = max(stamp + (packet.duration or 0), ends.get(stream, 0))
                 if stream is self._stream and packet.size:
-                    if packet.is_corrupt and not self._restarts:  # there, any joint counts
-                        self.note_damage("cut off or damaged")
-                    self._clock.join(packet)
-                    self._read += 1
+                    self._count(packet)
                     yield packet
         except av.ExitError:  # how PyAV ends a wait
             self.timed_out = True
@@ -162,6 +177,8 @@ class Decoder(Source):
             # A server that states no length marks the end by hanging up.
             if error.errno != errno.EIO or self.has_size:
                 self.note_damage(f"cut off or damaged ({error.strerror})")
+        if self._corrupt_at is not None:
+            self.note_damage("cut off or damaged")
         if ends and self.format in _STATE_THEIR_LENGTH:
             reached = max(float(end * (s.time_base or 0)) for s, end in ends.items())
             stated = (self.container.duration or 0) / av.time_base
@@ -196,10 +213,8 @@ class VideoFile(Decoder):
             return False
         self.container.seek(entries[key].timestamp, stream=self._stream)
         if self.read_ahead() is not None:
-            self._read = bisect.bisect(entries, self._held[-1].pos, key=lambda entry: entry.pos)
+            self._read = bisect.bisect(
+                entries, self._held[-1].pos or 0, key=lambda entry: entry.pos
+            )
             self._clock.skip_to(self._read - 1)
         return True
-
-
-def _fraction(rational: Any) -> Fraction:
-    return Fraction(rational.numerator, rational.denominator)

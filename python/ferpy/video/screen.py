@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import threading
 from fractions import Fraction
@@ -36,10 +37,13 @@ class Turn(NamedTuple):
         """The nearest to the frame's display matrix."""
         try:
             # frame.side_data would tie the frame into a cycle, which only a collection frees.
-            matrix = SideDataContainer(frame)["DISPLAYMATRIX"]
-        except (KeyError, ValueError):  # PyAV raises the latter for side data that it does not know
+            matrix = SideDataContainer(frame)["DISPLAYMATRIX"]  # type: ignore[call-arg]
+            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        except KeyError:
             return Turn()
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        except ValueError:  # beside side data that it does not know, PyAV gives only the angle
+            a, c = math.cos(math.radians(frame.rotation)), math.sin(math.radians(frame.rotation))
+            b, d = -c, a
         if abs(b * c) > abs(a * d):
             return Turn(True, c < 0, b < 0)
         return Turn(False, a < 0, d < 0) if a * d else Turn()

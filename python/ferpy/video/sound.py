@@ -9,12 +9,13 @@ from fractions import Fraction
 import av
 import numpy as np
 from av.container import InputContainer
-from av.format import Flags
 
+from ferpy.ffmpeg import as_fraction, restarts
 from ferpy.video.clock import Clock
 
 RATE = 48000  # samples a second, which both AAC and Opus take
 _DRIFT = RATE // 25  # samples by which the sound may stray from its stamps before it is put right
+_PACKET_SAMPLES = 1024  # or near enough, in any codec
 _LEAD_IN = 1  # seconds decoded before the first that is wanted, which depends on them
 
 
@@ -65,8 +66,8 @@ class Sound:
         """Damage gives silence: it is the pictures that are analysed, and reported on."""
         if (stream := self._stream) is None or not stream.time_base:
             return
-        restarts = bool(self._container.format.flags & Flags.ts_discont.value)
-        clock = Clock(stream.time_base, 1024 / (stream.codec_context.sample_rate or RATE), restarts)
+        period = _PACKET_SAMPLES / (stream.codec_context.sample_rate or RATE)
+        clock = Clock(as_fraction(stream.time_base), period, restarts(self._container))
         wanted = clock.ticks(self._origin + start - _LEAD_IN)
         with suppress(av.FFmpegError):
             for packet in self._container.demux(stream):

@@ -99,7 +99,9 @@ class AnnotatedVideo:
         if sound := self._source.sound():
             self._stack.enter_context(closing(sound))
             name = "libopus" if is_webm else "aac"
-            self._audio = self._container.add_stream(name, RATE, layout=sound.layout)
+            audio = self._container.add_stream(name, RATE, layout=sound.layout)
+            assert isinstance(audio, av.AudioStream)
+            self._audio = audio
             self._sound = sound.pieces(self._start)
         return video
 
