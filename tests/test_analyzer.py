@@ -20,8 +20,8 @@ from tests.support import FACE_BOX, PORTRAIT, scene
 from training.data import overlaps
 
 
-def unpacked():
-    return fercore.unpack_model(fercore.builtin_model_file())
+def with_presence(least):
+    return fercore.unpack_model(fercore.builtin_model_file()) | {"presence.least": least}
 
 
 def found_at(faces, box):
@@ -178,11 +178,15 @@ def test_the_threshold_is_the_least_detection_score():
 
 
 def test_the_face_network_rejects_what_a_credulous_detector_finds():
-    noise = np.random.default_rng(0).integers(0, 256, (240, 320), np.uint8)
-    frame, tensors = cv2.GaussianBlur(noise, None, 3), unpacked()
-    trusting = fercore.pack_model(tensors | {"presence.least": 0.0})
-    found = len(ferpy.analyze(frame, threshold=1e-4, model=trusting))
-    assert len(ferpy.analyze(frame, threshold=1e-4)) < found / 4
+    noise = np.random.default_rng(0).integers(0, 256, (400, 400), np.uint8)
+    frame = scene((support.portrait(0.4)[:150], 0, 0), size=(400, 550))
+    frame[150:] = cv2.GaussianBlur(noise, None, 3)[..., None]
+    trusting, wary = (
+        ferpy.analyze(frame, threshold=1e-4, model=fercore.pack_model(with_presence(least)))
+        for least in (0.0, 0.8)
+    )
+    assert 0 < len(wary) < len(trusting) / 2
+    assert any(found_at(wary[[index]], FACE_BOX * 0.4) for index in range(len(wary)))
 
 
 def test_sensitivity_moves_scores_away_from_neutral(portrait):

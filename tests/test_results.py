@@ -153,9 +153,8 @@ def test_a_version_1_network_scores_beside_the_built_in_one(analyzer):
     network = {name.removeprefix(prefix): v for name, v in saved.items() if name.startswith(prefix)}
     old = ferpy.Analyzer(fercore.pack_model(network))
     faces = old.analyze(SMALL)
-    side = int(network["crop.side"])
-    windows = fercore.frame_windows(faces.landmarks, network["crop.landmarks"].reshape(5, 2) - 0.5)
-    assert_array_equal(faces.scores, old.classify(fercore.crop_windows([SMALL], windows, side)))
+    assert_allclose(faces.scores, old.classify(old.align(SMALL)), atol=0.15)
+    assert abs(faces.scores - analyzer.analyze(SMALL).scores).max() > 1e-3
     assert_array_equal(faces.poses, analyzer.analyze(SMALL).poses)
 
 

@@ -49,7 +49,7 @@ Verdict FaceModel::read(const Pyramid& image, const Window& window, const Readin
   Network::Outputs outputs{};
   if (describer_) {
     outputs = describer_->look(image, window, scratch);
-    verdict = describer_->describe(outputs, window, how.known, scratch, face);
+    verdict = describer_->describe(outputs, window, how.prior, scratch, face);
   }
   if (how.regions) face.eyes_scores = face.mouth_scores = face.whole_scores = face.scores;  // NaN
   if (!how.scores || !verdict.legible) return verdict;

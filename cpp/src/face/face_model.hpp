@@ -12,8 +12,8 @@ namespace fercore {
 struct Reading {
   float sensitivity = 1;
   bool scores = true, regions = false;
-  bool known = false;  // it was there a frame ago
-  bool crop = false;   // the window is a whole ready-made crop, which is not to be framed again
+  Prior prior = Prior::detected;
+  bool crop = false;  // the window is a whole ready-made crop, which is not to be framed again
 };
 
 class FaceModel {

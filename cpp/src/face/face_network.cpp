@@ -13,7 +13,7 @@ namespace fercore {
 namespace {
 
 constexpr float kLeastGeometry = 0.5f;
-constexpr float kPresenceShareWhenKnown = 0.5f;
+constexpr float kPresenceShareWhenFollowed = 0.5f, kLeastPresenceWhenDoubted = 0.8f;
 
 // Quality is halved at this crop side in pixels, and at this standard deviation in gray levels.
 // The second is far under that of any well-exposed face, however dark its skin.
@@ -109,12 +109,14 @@ float FaceNetwork::clarity(const Window& window, Scratch& scratch) const {
   return saturating(side * side, kHalfQualitySide) * saturating(variance, kHalfQualityContrast);
 }
 
-Verdict FaceNetwork::describe(const Network::Outputs& outputs, const Window& window, bool known,
+Verdict FaceNetwork::describe(const Network::Outputs& outputs, const Window& window, Prior prior,
                               Scratch& scratch, Face& face) const {
   const float* values = outputs.values;
   Verdict verdict;
-  if (presence_ &&
-      presence_.value(values) < least_presence_ * (known ? kPresenceShareWhenKnown : 1)) {
+  float least = least_presence_;
+  if (prior == Prior::followed) least *= kPresenceShareWhenFollowed;
+  if (prior == Prior::doubted) least = std::max(least, kLeastPresenceWhenDoubted);
+  if (presence_ && presence_.value(values) < least) {
     verdict.present = verdict.legible = false;
     face.quality = 0;
     return verdict;

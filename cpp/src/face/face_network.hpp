@@ -14,6 +14,13 @@ constexpr float kLeastVisibility = 0.5f;
 // Has length 1, and points alike for pictures of one face. It never leaves the tracker's memory.
 using Likeness = Values<64>;
 
+// What is known of a face before the network sees it.
+enum class Prior {
+  doubted,  // a caller's box, in which the detector found none
+  detected,
+  followed  // it was there a frame ago
+};
+
 // What the network tells the core alone.
 struct Verdict {
   bool present = true;  // the crop holds a face
@@ -40,8 +47,8 @@ class FaceNetwork {
 
   void judge_covers(const Network::Outputs& outputs, Face& face) const;
 
-  // Fills in a blank face but for its scores. One that is `known` needs less evidence.
-  Verdict describe(const Network::Outputs& outputs, const Window& window, bool known,
+  // Fills in a blank face but for its scores.
+  Verdict describe(const Network::Outputs& outputs, const Window& window, Prior prior,
                    Scratch& scratch, Face& face) const;
 
   // Sets the face's visibilities and scores. It may overwrite the outputs, so it comes last.

@@ -33,7 +33,7 @@ auto position(const Item& item) {
 }
 
 auto strength(const Proposal& item) { return std::tuple(item.logit, &item); }
-auto strength(const Sighting& item) { return std::tuple(item.known, item.logit, &item); }
+auto strength(const Sighting& item) { return std::tuple(item.known(), item.logit, &item); }
 
 template <class Item>
 void erase_dropped(std::vector<Item>& items) {
@@ -121,7 +121,7 @@ void Search::reserve(int followed_faces) {
 Sighting Search::confirm(const Placement& guess, bool known, int worker) {
   Sighting face{finder_->confirm(pyramid_, guess, known, leeway_, scratch(worker))};
   face.anchor = face.window = model_->reading_window(face.landmarks);
-  face.known = known;
+  face.prior = known ? Prior::followed : Prior::detected;
   return face;
 }
 
@@ -133,6 +133,7 @@ Sighting Search::confirm(const Box& given_box) {
   if (face.dropped || overlap(face.box(), box) < kFillsGivenBox) {
     face.landmarks = aligned_landmarks(Window::square(place.centre, place.size, 0));
     face.window = model_->reading_window(face.landmarks);
+    face.prior = Prior::doubted;
   }
   return face;
 }
@@ -214,7 +215,7 @@ void Search::sift() {
   erase_dropped(sightings_);
   keep_strongest(sightings_, same_face);
   std::sort(sightings_.begin(), sightings_.end(), [&](const Sighting& a, const Sighting& b) {
-    return a.known != b.known ? a.known : larger(a, b);
+    return a.known() != b.known() ? a.known() : larger(a, b);
   });
 }
 
@@ -225,7 +226,7 @@ void Search::read(const Reading& how, std::size_t first, std::size_t end,
     Sighting& found = sightings_[first + index];
     Face& face = faces[first + index];
     Reading own = how;
-    own.sensitivity = options_.sensitivity, own.known = found.known;
+    own.sensitivity = options_.sensitivity, own.prior = found.prior;
     face.landmarks = found.landmarks;
     found.verdict = model_->read(pyramid_, found.window, own, scratch(worker), face);
     if (!found.held) {

@@ -21,7 +21,9 @@ struct Sighting : Detection {
   // The window that its landmarks call for. It is a guess until the face is read.
   Window anchor{};
 
-  bool known = false;           // from the last frame: it needs less evidence, and keeps its place
+  bool known() const { return prior == Prior::followed; }
+
+  Prior prior = Prior::detected;
   bool refined = true;          // the detector has placed it in this frame
   bool held = false;            // its pixels have not changed, so neither has its window
   float least_size = 1;         // as a share of the usual least size

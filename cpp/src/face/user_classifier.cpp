@@ -80,7 +80,7 @@ void UserClassifier::network_features(const ImageView& crop, Scratch& scratch, f
   if (std::isnan(face.eyes_visibility)) network_->judge_covers(outputs, face);
   if (!reads_units_) return network_->embed(outputs, features);
   Face described = network_->schema().blank();
-  network_->describe(outputs, whole, false, scratch, described);
+  network_->describe(outputs, whole, Prior::detected, scratch, described);
   std::copy(described.action_units.begin(), described.action_units.end(), features);
 }
 

@@ -55,7 +55,7 @@ Sighting Track::follow(Search& search, double seconds) const {
     return comparable ? looks_.latest().match({search.pyramid(), window}) : Appearance::Match{};
   };
   Sighting next = last_;
-  next.known = true, next.refined = false, next.continues = id_;
+  next.prior = Prior::followed, next.refined = false, next.continues = id_;
   Appearance::Match match = match_at(last_.anchor);
   next.held = match.whole >= kUnchanged;
   if (next.held) return next;
