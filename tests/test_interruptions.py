@@ -20,6 +20,7 @@ import ferpy
 from ferpy.collection import workers
 from tests import support
 from tests.support import PORTRAIT, command, run
+from tests.test_live import Server
 
 SMALL = support.portrait(0.25)
 FILES = ["1.jpg", "2.mp4", "3.jpg", "4.jpg", "5.mp4"]
@@ -224,6 +225,27 @@ def test_python_opens_no_address_that_is_plain_text_and_no_password_is_shown(tmp
         assert result.status == 1 and select.select([server], [], [], 0)[0]
     written = (tmp_path / "a.csv").read_text()
     assert "127.0.0.1" in written and "sesame" not in result.err + written
+
+
+def test_a_network_camera_is_recorded_across_its_restart_until_sigterm(folder):
+    support.ffmpeg("-i", "in/2.mp4", *"-g 1 -bf 0 -aud 1".split(), "in/clip.264")
+    server, out = Server(folder.resolve()), Path("a.csv")
+    arguments = command("analyze", server.address("rtsp"), "-o", out, "--summary", "s.json")
+    try:
+        with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as job:
+            try:
+                wait_for_lines(out, 4)
+                server.kill()
+                server.start()
+                wait_for_lines(out, out.read_text().count("\n") + 10)
+            finally:
+                job.terminate()
+            assert "s3cr" not in job.stderr.read() + out.read_text() and job.wait() == 0
+    finally:
+        server.kill()
+    times = [float(row["time"]) for row in csv.DictReader(out.open())]
+    assert times == sorted(set(times))
+    assert sum(row["frames"] for row in json.loads(Path("s.json").read_text())) == len(times)
 
 
 def local_cluster(workers):

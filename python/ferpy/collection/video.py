@@ -184,4 +184,8 @@ class _Video:
             yield from self._findings.add(block)
 
     def _events(self, events: Iterable[Event]) -> Piece:
-        return Piece("events", [(self._task.name, *event) for event in events])
+        rows = [
+            (self._task.name, *(round(v, 6) if isinstance(v, float) else v for v in event))
+            for event in events
+        ]
+        return Piece("events", rows)
