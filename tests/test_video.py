@@ -227,6 +227,16 @@ def test_oblong_pixels_are_made_square(analyzer, clip, tmp_path, name, options):
     assert_allclose(frame.faces.boxes, analyzer.analyze(FRAMES[0]).boxes, atol=3)
 
 
+def test_the_shape_of_pixels_may_change_midway(analyzer, clip, tmp_path):
+    parts = [
+        ffmpeg("-i", clip, "-t", 0.2, "-vf", f"setsar={shape}", tmp_path / "p.ts").read_bytes()
+        for shape in ("1", "5/6")
+    ]
+    (tmp_path / "v.ts").write_bytes(b"".join(parts))
+    first, *_, last = (frame.image for frame in analyzer.stream(tmp_path / "v.ts"))
+    assert first.shape == last.shape and first[:, -20:].min() > 50 and last[:, -20:].max() == 0
+
+
 MATRICES = {  # a, b, c, d: a stored (x, y) is shown at (a x + c y, b x + d y)
     (1, 0, 0, 1): lambda shown: shown,
     (0, 0, 0, 0): lambda shown: shown,

@@ -16,7 +16,7 @@ from ferpy import ffmpeg
 from ferpy.video.clock import Clock
 from ferpy.video.screen import Screen, Turn
 from ferpy.video.sound import Sound
-from ferpy.video.source import Picture, Source
+from ferpy.video.source import Picture, Source, Viewer
 
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -92,7 +92,6 @@ class Decoder(Source):
         if skipped := start > 0 and first.pts is not None and self._skip_to(start):
             codec.flush_buffers()
             frames = self._frames()
-        del first
         for frame in frames:
             time = clock.time(frame)
             is_catching_up = skipped and (number == 0 or time <= start)
@@ -101,15 +100,18 @@ class Decoder(Source):
                 self.note_damage(f"damaged near {time:.2f} s")
             yield Picture(number, time, view_of(frame))
 
-    def _viewer(self, first: av.VideoFrame) -> Callable[[av.VideoFrame], Callable[..., Any]]:
+    def _viewer(self, first: av.VideoFrame) -> Callable[[av.VideoFrame], Viewer]:
         """Turns each frame into a Picture's `view`."""
         turn, first_coded = Turn.of(first), self._codec.sample_aspect_ratio
         stated = self._stream.sample_aspect_ratio  # the container's word outranks the codec's
+        aspect = 1.0
 
-        def view_of(frame: av.VideoFrame) -> Callable[..., Any]:
-            coded = self._codec.sample_aspect_ratio
-            aspect = float((stated if coded == first_coded else coded) or coded or 1)
-            aspect = aspect if 1 / _WIDEST_PIXEL <= aspect <= _WIDEST_PIXEL else 1
+        def view_of(frame: av.VideoFrame) -> Viewer:
+            nonlocal aspect
+            if frame.key_frame or frame is first:
+                coded = self._codec.sample_aspect_ratio
+                aspect = float((stated if coded == first_coded else coded) or coded or 1)
+                aspect = aspect if 1 / _WIDEST_PIXEL <= aspect <= _WIDEST_PIXEL else 1
             placement = self.screen.placement(frame.width, frame.height, aspect, turn)
             return partial(placement.frame_view, frame)
 

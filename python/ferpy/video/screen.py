@@ -6,6 +6,7 @@ import math
 import re
 import threading
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 import av
@@ -86,7 +87,7 @@ class Placement:
 
     def view(self, pixels: np.ndarray, bit_depth: int | None, enlarged: bool) -> View:
         """`enlarged` keeps the detail of a picture that is larger than the screen."""
-        if self._turn == Turn() and pixels.shape[1::-1] == self._screen:
+        if not any(self._turn) and pixels.shape[1::-1] == self._shown == self._screen:
             return View(pixels, bit_depth)
         scale = min(self._scale, 1) if enlarged else 1
         outer = [round(side / scale) for side in self._screen]
@@ -108,11 +109,13 @@ class Placement:
 
             signal = self._converted(frame, "bgr24" if colour else "gray")
             return tone_mapped(signal, frame.color_trc), None
+        if not colour and (bit_depth := _luma_depth(name)):
+            plane, size = frame.planes[0], 1 if bit_depth == 8 else 2
+            if plane.line_size > 0:
+                shape, strides = (plane.height, plane.width), (plane.line_size, size)
+                return np.ndarray(shape, f"<u{size}", plane, 0, strides), bit_depth  # type: ignore[arg-type]
         if _UNKNOWN_DEPTH.fullmatch(name):
             return self._converted(frame, "gray16le" if "gray" in name else "bgr48le"), None
-        if not colour and (match := _LUMA_FIRST.fullmatch(name)) and frame.planes[0].line_size > 0:
-            bit_depth = int(match[1]) if match[1] else None
-            return _first_plane(frame, "<u2" if bit_depth else "u1"), bit_depth
         return self._converted(frame, "bgr24"), None
 
     def _converted(self, frame: av.VideoFrame, format: str) -> np.ndarray:
@@ -154,7 +157,8 @@ class Placement:
         return self._transposers[key]
 
 
-def _first_plane(frame: av.VideoFrame, dtype: str) -> np.ndarray:
-    plane = frame.planes[0]
-    strides = plane.line_size, np.dtype(dtype).itemsize
-    return np.ndarray((plane.height, plane.width), dtype, plane, 0, strides)  # type: ignore[arg-type]
+@cache
+def _luma_depth(format: str) -> int | None:
+    """The true depth of a format whose first plane can be read as it is."""
+    match = _LUMA_FIRST.fullmatch(format)
+    return int(match[1] or 8) if match and not _UNKNOWN_DEPTH.fullmatch(format) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,11 +21,14 @@ class View(NamedTuple):
     scale: float = 1.0  # from these pixels to those of the source's first picture
 
 
+# view(colour, enlarged) converts a picture. Only `enlarged` lets it be larger than the first one.
+Viewer: TypeAlias = Callable[[bool, bool], View]
+
+
 class Picture(NamedTuple):
     number: int  # among all the source's frames, from 0
     time: float  # seconds from the first
-    # view(colour, enlarged) converts it. Only `enlarged` lets it be larger than the first picture.
-    view: Callable[[bool, bool], View]
+    view: Viewer
 
 
 class Source(ABC):
