@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.exceptions import NotFittedError
 
 import fercore
 from ferpy import opencv
@@ -232,7 +231,7 @@ class _NetworkFeatures(CropFeatures):
 
     def _known_model_file(self) -> bytes:
         if (file := self._model_file()) is None:
-            raise NotFittedError(
+            raise ValueError(
                 f"this {type(self).__name__} was pickled without its network, which may have "
                 "changed since; fit the pipeline again"
             )

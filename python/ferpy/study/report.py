@@ -21,6 +21,7 @@ table { border-collapse: collapse; display: block; overflow-x: auto; margin: 1em
 th, td { padding: .3em .9em; border-bottom: 1px solid #ddd; text-align: left }
 td[style] { text-align: right }
 img { max-width: 100% }
+li { overflow-wrap: anywhere }
 """
 
 
