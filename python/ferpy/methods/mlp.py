@@ -104,7 +104,8 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
 
         seed = int(check_random_state(self.random_state).randint(2**31))
         if resumes:
-            start = fercore.Mlp(*self.core_.layers(), self.activation, self.loss)
+            weights, biases = self.core_.layers()
+            start = fercore.Mlp(weights, biases, self.activation, self.loss)
         else:
             sizes = [X.shape[1], *self._hidden_sizes(*X.shape), len(classes)]
             start = fercore.Mlp.random(sizes, self.activation, self.loss, seed)
