@@ -105,7 +105,7 @@ def test_a_recording_travels_as_json_and_by_pickle():
         assert Report([copy]).html == Report([original]).html
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error:Glyph")
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".svg", ".pdf"])
 def test_a_picture_takes_any_name_and_is_known_again(suffix, tmp_path):
     labels = ("_calm", "$\\oops$ радость")

@@ -74,4 +74,5 @@ def _candidates(box: list[int], sizes: Sequence[Size], picture: Size) -> Iterato
 
 
 def _overlaps(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
-    return ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1)
+    along_x, along_y = ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).T
+    return along_x & along_y

@@ -151,6 +151,6 @@ def _flattened(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
             rows += _flattened(value)
-        elif value is not None:
+        elif value not in (None, (), []):
             rows.append((name, str(value)))
     return rows

@@ -13,12 +13,27 @@ const RULE = "#e2e6ea";
 const MARKER_SHADE = "rgba(120, 135, 150, 0.12)";
 const MISSING = 255; // in a packed curve
 const UNIT_NAMES = {
-  AU01: "inner brow raiser", AU02: "outer brow raiser", AU04: "brow lowerer",
-  AU05: "upper lid raiser", AU06: "cheek raiser", AU07: "lid tightener", AU09: "nose wrinkler",
-  AU10: "upper lip raiser", AU12: "lip corner puller", AU14: "dimpler",
-  AU15: "lip corner depressor", AU16: "lower lip depressor", AU17: "chin raiser",
-  AU18: "lip pucker", AU20: "lip stretcher", AU23: "lip tightener", AU24: "lip pressor",
-  AU25: "lips part", AU26: "jaw drop", AU27: "mouth stretch", AU43: "eyes closed",
+  AU01: "inner brow raiser",
+  AU02: "outer brow raiser",
+  AU04: "brow lowerer",
+  AU05: "upper lid raiser",
+  AU06: "cheek raiser",
+  AU07: "lid tightener",
+  AU09: "nose wrinkler",
+  AU10: "upper lip raiser",
+  AU12: "lip corner puller",
+  AU14: "dimpler",
+  AU15: "lip corner depressor",
+  AU16: "lower lip depressor",
+  AU17: "chin raiser",
+  AU18: "lip pucker",
+  AU20: "lip stretcher",
+  AU23: "lip tightener",
+  AU24: "lip pressor",
+  AU25: "lips part",
+  AU26: "jaw drop",
+  AU27: "mouth stretch",
+  AU43: "eyes closed",
 };
 const PANELS = {
   expressions: { title: "Expressions", colours: report.colours, digits: 2 },
@@ -32,14 +47,17 @@ const byId = (id) => document.getElementById(id);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share == null ? "" : `${Math.round(100 * share)}%`);
-const fixed = (value, digits = 2) => (value == null ? "" : value.toFixed(digits).replace(/^-(?=[0.]+$)/, ""));
+const fixed = (value, digits = 2) =>
+  value == null ? "" : value.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
 const colourOf = (panel, column) => PANELS[panel].colours[column % PANELS[panel].colours.length];
 const translucent = (colour, alpha) =>
   `rgba(${[1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16))}, ${alpha})`;
 
 function readingName(panel, column) {
   const name = report.panels[panel][column];
-  return panel === "units" && Object.hasOwn(UNIT_NAMES, name) ? `${name} ${UNIT_NAMES[name]}` : name;
+  return panel === "units" && Object.hasOwn(UNIT_NAMES, name)
+    ? `${name} ${UNIT_NAMES[name]}`
+    : name;
 }
 
 function participantName({ recording, track }) {
@@ -74,7 +92,10 @@ function element(tag, properties = {}, ...children) {
 const isolated = (name) => element("bdi", {}, name);
 
 function swatch(column) {
-  const square = element("span", { className: "swatch", style: `background: ${report.colours[column]}` });
+  const square = element("span", {
+    className: "swatch",
+    style: `background: ${report.colours[column]}`,
+  });
   return element("span", {}, square, isolated(labels[column]));
 }
 
@@ -96,7 +117,9 @@ function shareBar(shares) {
 function table(columns, rows) {
   const body = element("tbody");
   const lines = rows.map((row) => {
-    const cells = columns.map(({ cell, className = "" }) => element("td", { className }, cell(row)));
+    const cells = columns.map(({ cell, className = "" }) =>
+      element("td", { className }, cell(row)),
+    );
     return { row, line: body.appendChild(element("tr", {}, ...cells)) };
   });
   const sortBy = (key, heading) => {
@@ -120,7 +143,12 @@ function table(columns, rows) {
 }
 
 function numberColumn(title, key, format) {
-  return { title, key, className: "number", cell: (row) => (key(row) == null ? "" : format(key(row))) };
+  return {
+    title,
+    key,
+    className: "number",
+    cell: (row) => (key(row) == null ? "" : format(key(row))),
+  };
 }
 
 function summaryColumns(summaryOf) {
@@ -135,7 +163,11 @@ function summaryColumns(summaryOf) {
   ];
 }
 
-const MARKER_COLUMN = { title: "Marker", key: (row) => row.marker, cell: (row) => isolated(row.marker) };
+const MARKER_COLUMN = {
+  title: "Marker",
+  key: (row) => row.marker,
+  cell: (row) => isolated(row.marker),
+};
 
 // Each run of consecutive points that have a value, as their indices.
 function runs(values, afterGap = new Set()) {
@@ -148,13 +180,22 @@ function runs(values, afterGap = new Set()) {
   return found;
 }
 
-const along = (pieces, values) => pieces.flatMap((run) => [...run.map((index) => values[index]), null]);
+const along = (pieces, values) =>
+  pieces.flatMap((run) => [...run.map((index) => values[index]), null]);
 
 // A line, and dots for the points that have no neighbour to be joined to.
 function lineTraces(times, values, pieces, colour, shared, own) {
   const alone = pieces.filter((run) => run.length === 1);
-  const line = { x: along(pieces, times), y: along(pieces, values), line: { color: colour, width: 1.8 } };
-  const dots = { x: along(alone, times), y: along(alone, values), marker: { color: colour, size: 4 } };
+  const line = {
+    x: along(pieces, times),
+    y: along(pieces, values),
+    line: { color: colour, width: 1.8 },
+  };
+  const dots = {
+    x: along(alone, times),
+    y: along(alone, values),
+    marker: { color: colour, size: 4 },
+  };
   return [
     { ...shared, ...line, mode: "lines", ...own },
     { ...shared, ...dots, mode: "markers", hoverinfo: "skip", showlegend: false },
@@ -163,7 +204,11 @@ function lineTraces(times, values, pieces, colour, shared, own) {
 
 function bandTrace(times, low, high, pieces, colour, shared) {
   const around = (out, back) =>
-    pieces.flatMap((run) => [...run.map((i) => out[i]), ...run.map((i) => back[i]).reverse(), null]);
+    pieces.flatMap((run) => [
+      ...run.map((i) => out[i]),
+      ...run.map((i) => back[i]).reverse(),
+      null,
+    ]);
   const shade = translucent(colour, 0.22);
   return {
     ...shared,
@@ -185,12 +230,17 @@ function plot(place, traces, layout) {
     hoverlabel: { namelength: -1, bgcolor: "white", bordercolor: RULE },
   };
   // The buttons are named one by one, since Plotly's own set can upload a plot.
-  return Plotly.react(place, traces, { ...style, ...layout }, {
-    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
-    toImageButtonOptions: { format: "svg", filename: "ferpy" },
-    doubleClick: "reset",
-    displaylogo: false,
-    showTips: false,
-    responsive: true,
-  });
+  return Plotly.react(
+    place,
+    traces,
+    { ...style, ...layout },
+    {
+      modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
+      toImageButtonOptions: { format: "svg", filename: "ferpy" },
+      doubleClick: "reset",
+      displaylogo: false,
+      showTips: false,
+      responsive: true,
+    },
+  );
 }

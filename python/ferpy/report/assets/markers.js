@@ -6,7 +6,8 @@ function responseCurves(response, panel, column) {
   const { mean, deviation } = response.curves[panel];
   const none = response.times.map(() => null);
   const [means, spread] = [unpack(mean[column]) ?? none, unpack(deviation[column]) ?? none];
-  const edge = (sign) => spread.map((value, index) => (value === null ? null : means[index] + sign * value));
+  const edge = (sign) =>
+    spread.map((value, index) => (value === null ? null : means[index] + sign * value));
   return { means, spread, low: edge(-1), high: edge(1) };
 }
 
@@ -29,7 +30,10 @@ function plotResponse(place, response, panel, column, range) {
     const deviation = value === null ? "" : ` \u00b1 ${fixed(value, PANELS[panel].digits)}`;
     return `${deviation}, n = ${response.tracks[panel][index]}`;
   });
-  const own = { text: along(pieces, notes), hovertemplate: `%{y:.${PANELS[panel].digits}f}%{text}<extra></extra>` };
+  const own = {
+    text: along(pieces, notes),
+    hovertemplate: `%{y:.${PANELS[panel].digits}f}%{text}<extra></extra>`,
+  };
   const traces = [
     bandTrace(times, low, high, runs(low), colour, {}),
     ...lineTraces(times, means, pieces, colour, {}, own),
@@ -39,9 +43,24 @@ function plotResponse(place, response, panel, column, range) {
     height: 240,
     margin: { l: 52, r: 8, t: 26, b: 42 },
     showlegend: false,
-    xaxis: { title: { text: "seconds from the marker's start", font: { size: 11 } }, showgrid: false, zerolinecolor: "#9aa5b1", hoverformat: ".2f", ticks: "outside", spikethickness: 1 },
-    yaxis: { title: { text: plotText(readingName(panel, column)), font: { size: 11 } }, range, fixedrange: true, gridcolor: RULE, zerolinecolor: "#c3cad2" },
-    shapes: [{ type: "rect", ...during, layer: "below", fillcolor: MARKER_SHADE, line: { width: 0 } }],
+    xaxis: {
+      title: { text: "seconds from the marker's start", font: { size: 11 } },
+      showgrid: false,
+      zerolinecolor: "#9aa5b1",
+      hoverformat: ".2f",
+      ticks: "outside",
+      spikethickness: 1,
+    },
+    yaxis: {
+      title: { text: plotText(readingName(panel, column)), font: { size: 11 } },
+      range,
+      fixedrange: true,
+      gridcolor: RULE,
+      zerolinecolor: "#c3cad2",
+    },
+    shapes: [
+      { type: "rect", ...during, layer: "below", fillcolor: MARKER_SHADE, line: { width: 0 } },
+    ],
   });
 }
 
@@ -51,13 +70,18 @@ function showResponses() {
   const shown = report.responses.slice(first, first + MARKERS_A_PAGE);
   const figures = shown.map((response) => {
     const count = counted(Math.max(...response.tracks[panel]), "participant");
-    const caption = [element("b", {}, isolated(response.marker)), element("span", { className: "note" }, count)];
+    const caption = [
+      element("b", {}, isolated(response.marker)),
+      element("span", { className: "note" }, count),
+    ];
     return element("figure", {}, element("figcaption", {}, ...caption), element("div"));
   });
   for (const old of byId("responses").children) Plotly.purge(old.lastChild);
   byId("responses").replaceChildren(...figures);
   const range = sharedRange(panel, column);
-  shown.forEach((response, index) => plotResponse(figures[index].lastChild, response, panel, column, range));
+  shown.forEach((response, index) =>
+    plotResponse(figures[index].lastChild, response, panel, column, range),
+  );
 }
 
 function meanSummary(summaries) {
@@ -95,7 +119,8 @@ function showMarkers() {
         ? [new Option(readingName(panel, column), JSON.stringify([panel, column]))]
         : [],
     );
-    if (options.length) readings.append(element("optgroup", { label: PANELS[panel].title }, ...options));
+    if (options.length)
+      readings.append(element("optgroup", { label: PANELS[panel].title }, ...options));
   }
   const pages = byId("marker-page");
   for (let first = 0; first < report.responses.length; first += MARKERS_A_PAGE) {

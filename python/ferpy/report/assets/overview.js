@@ -3,19 +3,26 @@
 function nameCell(row) {
   const { recording, track } = row;
   const cell = element("div");
-  if (track?.portrait) cell.append(element("img", { src: `data:image/jpeg;base64,${track.portrait}`, alt: "" }));
   const open = () => {
     showParticipant(participants.indexOf(row));
     byId("timeline").scrollIntoView();
   };
-  cell.append(track ? element("button", { onclick: open }, isolated(participantName(row))) : isolated(recording.file));
+  cell.append(
+    track
+      ? element("button", { onclick: open }, isolated(participantName(row)))
+      : isolated(recording.file),
+  );
   const note = (text, kind = "") => cell.append(element("p", { className: `note ${kind}` }, text));
   if (track === recording.tracks.at(-1)) {
     if (recording.error) note(recording.error, "problem");
     else if (!track) note("No face was found.");
-    if (recording.shorterTracks) note(`Only the tables have its ${counted(recording.shorterTracks, "shorter track")}.`);
+    if (recording.shorterTracks)
+      note(`Only the tables have its ${counted(recording.shorterTracks, "shorter track")}.`);
   }
-  return cell;
+  const portrait = track?.portrait
+    ? element("img", { src: `data:image/jpeg;base64,${track.portrait}`, alt: "" })
+    : "";
+  return element("div", { className: "name" }, portrait, cell);
 }
 
 function showOverview() {
@@ -41,7 +48,8 @@ function showOverview() {
     numberColumn("Episodes", ({ track }) => track?.episodes.length, String),
   ];
   byId("participants").append(table(columns, rows));
-  for (const key of document.querySelectorAll(".key")) key.append(...labels.map((_, column) => swatch(column)));
+  for (const key of document.querySelectorAll(".key"))
+    key.append(...labels.map((_, column) => swatch(column)));
   for (const [name, value] of report.provenance) {
     byId("provenance").append(element("dt", {}, name), element("dd", {}, value));
   }

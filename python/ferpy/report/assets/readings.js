@@ -9,7 +9,9 @@ function pointSeconds(track, viewSeconds) {
 }
 
 function storedTimes(track) {
-  const [first, last] = [track.first, track.last].map((text) => new Float32Array(bytes(text).buffer));
+  const [first, last] = [track.first, track.last].map(
+    (text) => new Float32Array(bytes(text).buffer),
+  );
   return { first, last, afterGap: new Set(track.afterGap) };
 }
 
@@ -24,12 +26,13 @@ function readingsOf(track, seconds) {
     stored.afterGap.has(starts[index]) && first[index] - last[index - 1] >= seconds / 2;
 
   const merged = (curves, combine) =>
-    curves?.map(unpack).map((values) =>
-      values &&
-      starts.map((start, index) => {
-        const known = values.slice(start, ends[index]).filter((value) => value !== null);
-        return known.length ? combine(known) : null;
-      }),
+    curves?.map(unpack).map(
+      (values) =>
+        values &&
+        starts.map((start, index) => {
+          const known = values.slice(start, ends[index]).filter((value) => value !== null);
+          return known.length ? combine(known) : null;
+        }),
     );
   const curves = Object.entries(track.curves).map(([panel, { mean, low = mean, high = mean }]) => [
     panel,

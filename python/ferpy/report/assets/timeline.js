@@ -27,29 +27,37 @@ function markerPanel({ markers }) {
     laneEnds[lane] = end;
     return lane;
   });
-  const trace = spanTrace(sorted.map(([, start, end]) => [start, end]), {
-    y: lanes,
-    text: sorted.map(([name]) => plotText(name)),
-    hovertext: sorted.map(([name, start, end]) => `${plotText(name)}: ${fixed(start)} to ${fixed(end)} s`),
-    textposition: "inside",
-    insidetextanchor: "middle",
-    textangle: 0,
-    marker: { color: "#d5dbe1", line: { color: "#9aa5b1", width: 1 } },
-  });
+  const trace = spanTrace(
+    sorted.map(([, start, end]) => [start, end]),
+    {
+      y: lanes,
+      text: sorted.map(([name]) => plotText(name)),
+      hovertext: sorted.map(
+        ([name, start, end]) => `${plotText(name)}: ${fixed(start)} to ${fixed(end)} s`,
+      ),
+      textposition: "inside",
+      insidetextanchor: "middle",
+      textangle: 0,
+      marker: { color: "#d5dbe1", line: { color: "#9aa5b1", width: 1 } },
+    },
+  );
   const axis = { range: [laneEnds.length - 0.5, -0.5], visible: false };
   return { title: "Markers", height: 24 * laneEnds.length, axis, traces: [trace] };
 }
 
 function episodePanel({ episodes }) {
   const colours = episodes.map(([label]) => report.colours[label]);
-  const trace = spanTrace(episodes.map(([, onset, , offset]) => [onset, offset]), {
-    y: episodes.map(() => 0),
-    hovertext: episodes.map(
-      ([label, onset, peak, offset]) =>
-        `${plotText(labels[label])}: ${fixed(onset)} to ${fixed(offset)} s, peak at ${fixed(peak)} s`,
-    ),
-    marker: { color: colours, line: { color: colours, width: 0.5 } },
-  });
+  const trace = spanTrace(
+    episodes.map(([, onset, , offset]) => [onset, offset]),
+    {
+      y: episodes.map(() => 0),
+      hovertext: episodes.map(
+        ([label, onset, peak, offset]) =>
+          `${plotText(labels[label])}: ${fixed(onset)} to ${fixed(offset)} s, peak at ${fixed(peak)} s`,
+      ),
+      marker: { color: colours, line: { color: colours, width: 0.5 } },
+    },
+  );
   const title = episodes.length ? "Episodes" : "No episodes";
   return { title, height: 18, axis: { range: [-0.5, 0.5], visible: false }, traces: [trace] };
 }
@@ -68,11 +76,16 @@ function linePanel(panel, { curves, middle, afterGap, seconds }, height, axis) {
     return lineTraces(middle, values, pieces, colour, shared, {
       name: plotText(readingName(panel, column)),
       showlegend: mean.length > 1,
-      customdata: along(pieces, low[column].map((least, index) => [least, high[column][index]])),
+      customdata: along(
+        pieces,
+        low[column].map((least, index) => [least, high[column][index]]),
+      ),
       hovertemplate: `%{y:${format}}${seconds ? extremes : ""}`,
     });
   });
-  return lines.length ? { title: PANELS[panel].title, height, axis, traces: [...bands, ...lines] } : null;
+  return lines.length
+    ? { title: PANELS[panel].title, height, axis, traces: [...bands, ...lines] }
+    : null;
 }
 
 function unitPanel(track, { curves, first, last, afterGap }) {
@@ -99,26 +112,50 @@ function unitPanel(track, { curves, first, last, afterGap }) {
     z: units.map((values) => cells.map((index) => values?.[index] ?? null)),
     zmin: 0,
     zmax: 1,
-    colorscale: [[0, "#f1edf8"], [0.5, "#a28bd0"], [1, "#3b1f78"]],
+    colorscale: [
+      [0, "#f1edf8"],
+      [0.5, "#a28bd0"],
+      [1, "#3b1f78"],
+    ],
     colorbar: { thickness: 10, outlinewidth: 0, yanchor: "top", ypad: 0, x: 1.005, dtick: 0.5 },
     hoverongaps: false,
     hovertemplate: "%{y}: %{z:.2f}<extra></extra>",
   };
-  const axis = { range: [rows.length - 0.5, -0.5], tickvals: rows, ticktext: names, tickfont: { size: 10 } };
-  return { title: PANELS.units.title, height: 13 * rows.length, axis: { ...axis, showgrid: false }, traces: [trace] };
+  const axis = {
+    range: [rows.length - 0.5, -0.5],
+    tickvals: rows,
+    ticktext: names,
+    tickfont: { size: 10 },
+  };
+  return {
+    title: PANELS.units.title,
+    height: 13 * rows.length,
+    axis: { ...axis, showgrid: false },
+    traces: [trace],
+  };
 }
 
 function lossPanel(recording, track) {
   const { first, last, afterGap } = storedTimes(track);
   const half = track.frameSeconds / 2;
   const within = (packed) =>
-    unpack(packed).flatMap((share, i) => (share > 0 ? [[first[i] - half, last[i] + half, share]] : []));
+    unpack(packed).flatMap((share, i) =>
+      share > 0 ? [[first[i] - half, last[i] + half, share]] : [],
+    );
   const between = [...afterGap].map((index) => [last[index - 1] + half, first[index] - half, 1]);
-  const atEnds = [[recording.start, first[0] - half, 1], [last.at(-1) + half, recording.end, 1]];
+  const atEnds = [
+    [recording.start, first[0] - half, 1],
+    [last.at(-1) + half, recording.end, 1],
+  ];
   const blocks = (name, colour, spans) => ({
     name,
     x: spans.flatMap(([start, end]) => [start, start, end, end, null]),
-    y: spans.flatMap(([, , share]) => [0, ...Array(2).fill(Math.max(share, LEAST_LOSS_SHOWN)), 0, null]),
+    y: spans.flatMap(([, , share]) => [
+      0,
+      ...Array(2).fill(Math.max(share, LEAST_LOSS_SHOWN)),
+      0,
+      null,
+    ]),
     mode: "lines",
     fill: "toself",
     fillcolor: colour,
@@ -126,8 +163,15 @@ function lossPanel(recording, track) {
     hoverinfo: "skip",
     showlegend: true,
   });
-  const unseen = [...within(track.unseen), ...between, ...atEnds.filter(([start, end]) => start < end)];
-  const traces = [blocks("face not seen", "#52606d", unseen), blocks("too poor to use", "#e08a3c", within(track.poor))];
+  const unseen = [
+    ...within(track.unseen),
+    ...between,
+    ...atEnds.filter(([start, end]) => start < end),
+  ];
+  const traces = [
+    blocks("face not seen", "#52606d", unseen),
+    blocks("too poor to use", "#e08a3c", within(track.poor)),
+  ];
   const title = traces.some(({ x }) => x.length) ? "Frames lost" : "No frames lost";
   return { title, height: 26, axis: { range: [0, 1], visible: false }, traces };
 }
@@ -140,7 +184,7 @@ function timelineFigure({ recording, track }, readings) {
     linePanel("expressions", readings, 190, fromZero),
     linePanel("valence", readings, 90, { range: [-1.05, 1.05], tickvals: [-1, 0, 1] }),
     unitPanel(track, readings),
-    linePanel("pose", readings, 90, { nticks: 5 }),
+    linePanel("pose", readings, 90, { nticks: 5, autorangeoptions: { include: [-15, 15] } }),
     linePanel("quality", readings, 50, { ...fromZero, tickvals: [0, 1] }),
     lossPanel(recording, track),
   ].filter(Boolean);
@@ -174,8 +218,20 @@ function timelineFigure({ recording, track }, readings) {
     const suffix = index ? index + 1 : "";
     top -= PANEL_GAP / height;
     const domain = [Math.max(0, top - panel.height / height), top];
-    layout[`yaxis${suffix}`] = { domain, fixedrange: true, gridcolor: RULE, zerolinecolor: "#c3cad2", ...panel.axis };
-    layout[`legend${suffix}`] = { x: 1.005, y: top, yanchor: "top", tracegroupgap: 0, font: { size: 11 } };
+    layout[`yaxis${suffix}`] = {
+      domain,
+      fixedrange: true,
+      gridcolor: RULE,
+      zerolinecolor: "#c3cad2",
+      ...panel.axis,
+    };
+    layout[`legend${suffix}`] = {
+      x: 1.005,
+      y: top,
+      yanchor: "top",
+      tracegroupgap: 0,
+      font: { size: 11 },
+    };
     layout.annotations.push({
       text: `<b>${panel.title}</b>`,
       showarrow: false,
@@ -184,7 +240,14 @@ function timelineFigure({ recording, track }, readings) {
     if (shade && index) {
       const line = { color: MARKER_SHADE, width: 1 };
       const yref = `y${suffix} domain`;
-      layout.shapes.push({ type: "path", path: shade, yref, layer: "below", fillcolor: MARKER_SHADE, line });
+      layout.shapes.push({
+        type: "path",
+        path: shade,
+        yref,
+        layer: "below",
+        fillcolor: MARKER_SHADE,
+        line,
+      });
     }
     for (const trace of panel.traces) {
       Object.assign(trace, { yaxis: `y${suffix}`, legend: `legend${suffix}` });
@@ -229,7 +292,8 @@ function zoomTo(start, end) {
 // A table that is built only when it is opened, since it may have thousands of rows.
 function fold(details, columns, rows) {
   details.hidden = !rows.length;
-  details.ontoggle = () => details.lastElementChild.replaceChildren(details.open ? table(columns, rows) : "");
+  details.ontoggle = () =>
+    details.lastElementChild.replaceChildren(details.open ? table(columns, rows) : "");
   details.ontoggle();
 }
 
@@ -245,7 +309,8 @@ function showParticipant(index) {
     {
       title: "Expression",
       key: ([label]) => labels[label],
-      cell: ([label, onset, , offset]) => element("button", { onclick: () => zoomTo(onset, offset) }, swatch(label)),
+      cell: ([label, onset, , offset]) =>
+        element("button", { onclick: () => zoomTo(onset, offset) }, swatch(label)),
     },
     ...["Onset", "Peak", "Offset"].map((title, at) => seconds(title, (episode) => episode[at + 1])),
     seconds("Length", ([, onset, , offset]) => offset - onset),
