@@ -28,11 +28,12 @@ class Baseline:
     @classmethod
     def of(cls, *faces: Face | Iterable[Face | Faces]) -> Baseline:
         """From faces of one person at rest, which were read without a baseline."""
-        parts = [
-            part
-            for given in faces
-            for part in ([given] if isinstance(given, Face | Faces) else given)
-        ]
+        parts: list[Face | Faces] = []
+        for given in faces:
+            if isinstance(given, (Face, Faces)):
+                parts.append(given)
+            else:
+                parts.extend(given)
         if not parts:
             raise ValueError("the baseline holds no readable face")
         joined = Faces.join(parts)

@@ -106,7 +106,7 @@ class Face:
     @property
     def landmarks(self) -> np.ndarray:
         """(5, 2): left eye, right eye, nose tip, left and right mouth corners, as seen."""
-        return self.record["landmarks"]  # type: ignore[no-any-return]
+        return self.record["landmarks"]
 
     @property
     def mesh(self) -> np.ndarray:

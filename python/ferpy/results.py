@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _MOST_ROWS_SHOWN = 60
-_COLUMNS_SHOWN = ("face", "track_id", "expression", "confidence", "valence", "quality")
-_COLUMNS_SHOWN += ("yaw", "pitch", "roll", "x0", "y0", "x1", "y1")
+_COLUMNS_SHOWN = (
+    *("face", "track_id", "expression", "confidence", "valence", "quality"),
+    *("yaw", "pitch", "roll", "x0", "y0", "x1", "y1"),
+)
 _MESH_PLACE = 6  # the numbers at the start of a mesh code that are in pixels
 
 
@@ -117,7 +119,7 @@ class Faces(Sequence[Face]):
 
     @property
     def confidences(self) -> np.ndarray:
-        return self.scores.max(1)  # type: ignore[no-any-return]
+        return self.scores.max(1)
 
     @property
     def meshes(self) -> np.ndarray:

@@ -48,11 +48,16 @@ Tracks::Tracks(const FaceModel& model, const TrackerOptions& options)
   candidates_.reserve(options.max_faces);
 }
 
+std::size_t Tracks::index_of(std::int64_t id) const {
+  const auto found = std::partition_point(tracks_.begin(), tracks_.end(),
+                                          [&](const Track& track) { return track.id() < id; });
+  return found != tracks_.end() && found->id() == id ? found - tracks_.begin() : tracks_.size();
+}
+
 Track& Tracks::with_id(std::int64_t id) {
-  const auto found = std::find_if(tracks_.begin(), tracks_.end(),
-                                  [&](const Track& track) { return track.id() == id; });
-  require(found != tracks_.end(), "no track has this id; it may have ended");
-  return *found;
+  const std::size_t index = index_of(id);
+  require(index < tracks_.size(), "no track has this id; it may have ended");
+  return tracks_[index];
 }
 
 void Tracks::forget_ended() {
@@ -90,6 +95,11 @@ Tracks::Offer Tracks::best_offer(const Candidate& candidate, std::size_t face,
     best = {cost, face, track};
     sure = resemblance >= 1;
   };
+  // Most faces are found again by their own tracks, and need meet no other.
+  const std::size_t own = index_of(candidate.sighting.continues);
+  if (own < taken_.size() && !taken_[own]) consider(own, 0, 1);
+  if (sure) return best;
+
   for (std::size_t track = 0; track < taken_.size(); ++track) {
     const float distance = tracks_[track].distance_to(candidate.sighting, seconds);
     if (std::isinf(distance)) continue;

@@ -33,13 +33,14 @@ class Tracks {
     std::size_t face, track;
   };
 
+  std::size_t index_of(std::int64_t id) const;  // the number of tracks if there is none
   Offer best_offer(const Candidate& candidate, std::size_t face, double seconds) const;
   void forget_ended();
 
   const FaceModel& model_;
   const TrackerOptions options_;
   const std::size_t most_kept_;
-  std::vector<Track> tracks_;
+  std::vector<Track> tracks_;  // in the order of their ids
   std::vector<char> taken_;
   std::vector<Offer> offers_;
   std::vector<Appearance> appearances_;
