@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from training.data import CROP_SIDE, LABELS, TEMPLATE
+from training.data import LABELS
 from training.faces import FRAMING
 from training.geometry import five_landmarks
 from training.heads import DEGREES_PER_OUTPUT, Head, Heads
@@ -14,9 +14,6 @@ from training.network import ConvStack
 from training.quantise import quantise
 from training.samples import MARGIN
 from training.views import SIDE
-
-# Users' models are trained on crops framed like this, so it never changes.
-ALIGNED_FRAMING = ((TEMPLATE - TEMPLATE.mean(0)) * 1.12 + TEMPLATE.mean(0)) / CROP_SIDE
 
 # Chosen on validation data and odd-numbered people; see docs/training.md.
 LEAN = 1.0  # from the crowd's logits towards the eager ones, at a sensitivity of 1
@@ -70,7 +67,6 @@ def network_tensors(
         "crop.side": SIDE,
         "crop.margin": MARGIN,
         "crop.landmarks": FRAMING + 0.5,
-        "aligned.landmarks": ALIGNED_FRAMING,
         "embedding.layer": len(units) - 2,
         "embedding.scale": np.tile(units[-2], network.shapes[-2].kernel ** 2),
         "mesh.mean": basis.mean,
