@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from training.data import LABELS
+from training.data import LABELS, NEGATIVE
 from training.faces import FRAMING
 from training.geometry import five_landmarks
 from training.heads import DEGREES_PER_OUTPUT, Head, Heads
@@ -16,9 +16,12 @@ from training.samples import MARGIN
 from training.views import SIDE
 
 # Chosen on validation data and odd-numbered people; see docs/training.md.
-LEAN = 1.0  # from the crowd's logits towards the eager ones, at a sensitivity of 1
-LEAN_OFFSETS = (0, 0.5, 0.8, 0.8, 1.0, 2.0, 1.5, 0)  # added to each label there
-UNPROVEN_UNITS: tuple[str, ...] = ()
+LEAN = 0.3  # from the crowd's logits towards the eager ones, at a sensitivity of 1
+LEAN_OFFSETS = (0, 1.6, 1.6, 1.0, 1.3, 3.5, 1.8, 0)  # added to each label there
+# False alarms come from faces that are seen badly, so the negative labels' offsets follow the
+# logit of quality, at this slope and from this value.
+CAUTION, USUAL_QUALITY = 0.7, 2.7
+UNPROVEN_UNITS = ("AU10", "AU26")
 LEAST = {"presence": 0.2, "quality": 0.08, "likeness": 0.5}
 
 
@@ -36,6 +39,8 @@ def _shipped_heads(
     rows = heads.split(torch.cat([weights.flatten(1), bias[:, None]], 1).cpu(), 0)
     rows["faint"] = LEAN * sharpness * (rows["faint"] - rows["expression"])
     rows["faint"][:, -1] += torch.tensor(LEAN_OFFSETS)
+    rows["faint"][NEGATIVE] += CAUTION * rows["quality"]
+    rows["faint"][NEGATIVE, -1] -= CAUTION * USUAL_QUALITY
     rows["pose"] = rows["pose"] * DEGREES_PER_OUTPUT
     heads["landmarks"] = Head("linear", [1] * 10)
     rows["landmarks"] = torch.from_numpy(five_landmarks(basis.shapes)).flatten(1).T @ rows["mesh"]
