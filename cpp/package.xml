@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>fercore</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Fast facial expression recognition in C++, with its networks built in</description>
   <maintainer email="maintainers@ferpy.example">The ferpy authors</maintainer>
   <license>MIT</license>

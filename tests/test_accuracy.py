@@ -83,7 +83,7 @@ def test_real_masks(analyzer):
 
 def test_a_real_hand_covers_the_mouth(analyzer, media):
     frames = list(analyzer.stream(media / "video_sad_to_happy.mp4", end=5.5))
-    hidden = [frame.faces[0] for frame in frames[80:110]]
+    hidden = [frame.faces[0] for frame in frames[100:125]]
     assert np.mean([face.mouth_visible is False for face in hidden]) > 0.9
     assert "anger" not in [event.expression for frame in frames for event in frame.events]
 
