@@ -153,7 +153,9 @@ def test_a_version_1_network_scores_beside_the_built_in_one(analyzer):
     network = {name.removeprefix(prefix): v for name, v in saved.items() if name.startswith(prefix)}
     old = ferpy.Analyzer(fercore.pack_model(network))
     faces = old.analyze(SMALL)
-    assert_allclose(faces.scores, old.classify(old.align(SMALL)), atol=0.15)
+    crops = old.align(SMALL)
+    assert_array_equal(old.read(crops).scores, old.classify(crops))
+    assert faces.expressions == ["neutral"]
     assert abs(faces.scores - analyzer.analyze(SMALL).scores).max() > 1e-3
     assert_array_equal(faces.poses, analyzer.analyze(SMALL).poses)
 

@@ -21,7 +21,6 @@ PEOPLE_IN_VIDEOS = {
     "video_two_people_head_tilt.mp4": 2,
     "video_three_people_walking.mp4": 3,
 }
-MOST_FALSE_MATCHES = 0.005  # of pairs of people, when `likeness.least` is chosen
 
 
 def _resized(gray: np.ndarray, factor: float) -> np.ndarray:
@@ -141,13 +140,17 @@ def tracking_figures(analyzer: ferpy.Analyzer, choosing: bool = False) -> dict[s
 
 
 def choose_least_likeness(model_file: bytes) -> float:
-    """The lowest `likeness.least` at which few ids pass between the people who choose settings."""
+    """The lowest `likeness.least` at which it passes on no id between the people who choose."""
     tensors, cuts = fercore.unpack_model(model_file), strangers(True, steps=20)
-    low, high = 0.0, 1.0
-    for _ in range(7):
+
+    def mistakes(least: float) -> tuple[float, int]:
+        analyzer = ferpy.Analyzer(fercore.pack_model(tensors | {"likeness.least": least}))
+        return share_kept(analyzer, cuts), door_ids_passed_on(analyzer, True)
+
+    low, high, without_likeness = 0.5, 1.0, mistakes(1.0)
+    for _ in range(6):
         middle = (low + high) / 2
-        analyzer = ferpy.Analyzer(fercore.pack_model(tensors | {"likeness.least": middle}))
-        too_many = share_kept(analyzer, cuts) > MOST_FALSE_MATCHES
+        too_many = np.greater(mistakes(middle), without_likeness).any()
         low, high = (middle, high) if too_many else (low, middle)
     return round(high, 3)
 
