@@ -345,8 +345,8 @@ class Mlp:
         """A trained copy, each epoch's loss and validation accuracy, and whether it converged.
         `after_epoch` is given those two lists so far."""
 
-# The steps between an image and a network, for the training recipes. A window is (3, 2): its centre,
-# and its whole top and left edges as vectors in the image.
+# The steps between an image and a network, for the training recipes. A window is (3, 2): its
+# centre, and its whole top and left edges as vectors in the image.
 
 def crop_windows(images: Iterable[np.ndarray], windows: ArrayLike, side: int) -> np.ndarray:
     """(n, side, side) gray crops, one from each image. Edges are extended."""
