@@ -22,7 +22,7 @@ LEAN_OFFSETS = (0, 1.6, 1.6, 1.0, 1.3, 3.5, 1.8, 0)  # added to each label there
 # logit of quality, at this slope and from this value.
 CAUTION, USUAL_QUALITY = 0.7, 2.7
 UNPROVEN_UNITS = ("AU10", "AU26")
-LEAST = {"presence": 0.2, "quality": 0.08, "likeness": 0.5}
+LEAST = {"presence": 0.2, "quality": 0.08, "likeness": 0.93}
 
 
 def _region(name: str) -> int:
