@@ -14,9 +14,9 @@ from training.optimisers import optimisers_for
 from training.photos import Photos
 from training.quantise import quantise
 
-# Logits, chosen on one half of the validation photos.
-PROPOSAL_THRESHOLD = -1.0
-FACE_THRESHOLD = 2.0
+# Logits, chosen on one half of the validation photos and on the sample photos.
+PROPOSAL_THRESHOLD = -3.3
+FACE_THRESHOLD, JOINT_THRESHOLD = 1.0, 6.0
 MINING_THRESHOLD = -3.0
 
 
@@ -35,6 +35,7 @@ def model_file(
             "refiner.face_size": float(refiner.FACE_SIZE),
             "refiner.unit": float(refiner.UNIT),
             "refiner.threshold": FACE_THRESHOLD,
+            "refiner.joint_threshold": JOINT_THRESHOLD,
             **proposer_tensors,
             **quantise(second, windows, "refiner")[0],
         }

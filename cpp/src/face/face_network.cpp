@@ -113,6 +113,7 @@ Verdict FaceNetwork::describe(const Network::Outputs& outputs, const Window& win
                               Scratch& scratch, Face& face) const {
   const float* values = outputs.values;
   Verdict verdict;
+  if (presence_) verdict.presence = values[presence_.first];
   float least = least_presence_;
   if (prior == Prior::followed) least *= kPresenceShareWhenFollowed;
   if (prior == Prior::doubted) least = std::max(least, kLeastPresenceWhenDoubted);

@@ -23,10 +23,11 @@ enum class Prior {
 
 // What the network tells the core alone.
 struct Verdict {
-  bool present = true;  // the crop holds a face
-  bool legible = true;  // its quality allows a reading
-  bool placed = false;  // the face's landmarks are the network's
-  Likeness likeness;    // empty if the network has none
+  bool present = true;        // the crop holds a face
+  bool legible = true;        // its quality allows a reading
+  bool placed = false;        // the face's landmarks are the network's
+  float presence = INFINITY;  // the logit behind `present`
+  Likeness likeness;          // empty if the network has none
 };
 
 // A model's `crop.landmarks`, moved to run from -0.5 to 0.5.

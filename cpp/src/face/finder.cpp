@@ -71,7 +71,8 @@ FaceFinder::FaceFinder(const Fields& fields)
       refiner_(fields.group("refiner"), side_),
       face_size_(fields.number("refiner.face_size", 8, kMaxCropSide)),
       unit_(fields.number("refiner.unit", 0, kMaxCropSide)),
-      face_logit_(fields.number("refiner.threshold", -20, 20)) {
+      face_logit_(fields.number("refiner.threshold", -20, 20)),
+      joint_logit_(fields.number_or(-INFINITY, "refiner.joint_threshold", -40, 40)) {
   fields.check(
       proposer_.stride() == kProposerStride && proposer_.output_channels() == kProposerOutputs,
       "proposer", "does not give five outputs at a stride of 8");
@@ -163,6 +164,11 @@ Detection FaceFinder::refine(const Pyramid& image, const Placement& guess, Scrat
     face.landmarks[i] = point(outputs + 5 + 2 * i);
   face.place.roll = roll_of(face.landmarks);
   return face;
+}
+
+bool FaceFinder::agreed(float logit, float presence, float leeway) const {
+  constexpr float kPresenceWeight = 0.5f;  // the refiner has met more lookalikes
+  return logit + kPresenceWeight * presence >= joint_logit_ - leeway * (1 + kPresenceWeight);
 }
 
 Detection FaceFinder::confirm(const Pyramid& image, const Placement& guess, bool known,

@@ -59,6 +59,9 @@ class FaceFinder {
   Detection confirm(const Pyramid& image, const Placement& guess, bool known, float leeway,
                     Scratch& scratch) const;
 
+  // Whether the refiner and the face network, by their logits, together make a new face sure.
+  bool agreed(float logit, float presence, float leeway) const;
+
  private:
   Detection refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const;
 
@@ -66,7 +69,7 @@ class FaceFinder {
   float first_cell_, unit_size_, smallest_size_, proposal_logit_;
   int side_, margin_;
   Network refiner_;
-  float face_size_, unit_, face_logit_;
+  float face_size_, unit_, face_logit_, joint_logit_;
 };
 
 }  // namespace fercore
