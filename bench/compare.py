@@ -8,31 +8,20 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-from bench import frames, kernels, mlp
 from bench.tables import ROOT
-from bench.timing import Clock, Effort, clock, output_of
+from bench.timing import Effort, clock, output_of
+from bench.work import our_work
 
 TURNS, ATTEMPTS, TOLERANCE = 2, 3, 1.1
 
 
-def clocks(effort: Effort) -> Iterator[tuple[str, Clock]]:
-    """All that runs in this process, without the peers."""
-    for job in frames.jobs(effort):
-        yield job.name, frames.lap_clock(frames.our_step(job), job.frames, effort)
-    for name, work in [*kernels.our_work(), *mlp.our_work(effort)]:
-        yield name, clock(work, effort)
-
-
 def print_best_times(names: list[str]) -> None:
     effort = Effort(burst_seconds=0.01)
-    best = {
-        name: min(one() for _ in range(effort.rounds))
-        for name, one in clocks(effort)
-        if name in names or not names
-    }
+    chosen = ((name, work) for name, work in our_work(effort) if name in names or not names)
+    clocks = ((name, clock(work, effort)) for name, work in chosen)
+    best = {name: min(one() for _ in range(effort.rounds)) for name, one in clocks}
     print(json.dumps(best))
 
 

@@ -69,7 +69,9 @@ class Handler(socketserver.StreamRequestHandler):
             self.reply({}, b"", "404 Not Found")
         else:
             data = (FOLDER / name).read_bytes()
-            self.reply({"Connection": "close"} if how == "unsized" else {"Content-Length": len(data)})
+            self.reply(
+                {"Connection": "close"} if how == "unsized" else {"Content-Length": len(data)}
+            )
             self.wfile.write(data[: len(data) * 3 // 4] if how == "broken" else data)
 
     def rtsp(self, method):

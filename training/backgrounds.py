@@ -16,7 +16,8 @@ LOOKALIKE, PRINTED_FACE = 0.1, 0.45
 
 
 def _screen(most: int | None) -> Labels:
-    photos, lookalikes = [], []
+    photos: list[np.ndarray] = []
+    lookalikes = []
     for path in photos_of("clothing")[:most] + photos_of("grocery")[:most]:
         whole = np.asarray(cv2.imread(str(path)))
         top, left = ((side - min(whole.shape[:2])) // 2 for side in whole.shape[:2])

@@ -61,7 +61,8 @@ def expose(
     x[rows] *= _fields(len(rows), 3, side, 0.45, 1.2)
     rows = _some(count, 0.08, rng)  # shadows crushed and highlights burnt, as in harsh sun
     means = x[rows].mean((1, 2), keepdim=True)
-    black, white = (means * _each(rng.uniform(*r, len(rows))) for r in ((0, 0.8), (1.2, 2.2)))
+    black = means * _each(rng.uniform(0, 0.8, len(rows)))
+    white = means * _each(rng.uniform(1.2, 2.2, len(rows)))
     x[rows] = ((x[rows] - black) / (white - black + 0.01)).clamp(0, 1)
     rows = _some(count, 0.12, rng)  # sharpened by the camera
     blurred = functional.avg_pool2d(x[rows, None], 3, 1, 1, count_include_pad=False)[:, 0]
@@ -88,6 +89,7 @@ def expose(
     x[rows] += torch.randn(len(rows), side, side) * _each(deviations[rows])
     result = x.clamp(0, 255).byte().numpy()
     for row in _some(count, 0.15, rng):
-        saved = cv2.imencode(".jpg", result[row], (cv2.IMWRITE_JPEG_QUALITY, rng.integers(50, 92)))
+        quality = int(rng.integers(50, 92))
+        saved = cv2.imencode(".jpg", result[row], (cv2.IMWRITE_JPEG_QUALITY, quality))
         result[row] = cv2.imdecode(saved[1], cv2.IMREAD_GRAYSCALE)
     return Exposed(result, resolutions, deviations / np.maximum(contrasts, 1))

@@ -135,7 +135,11 @@ def geometry(choosing: bool) -> Iterable[Table]:
     yield "geometry", ["", "ferpy", "MediaPipe"], rows
     cells = [[f"{own[u][1]:.2f}" if u in own else "" for u in areas[0]] for own in areas]
     shown = [count for count, _ in areas[0].values()]
-    units = [["Faces that show it", *shown], ["ferpy", *cells[0]], ["MediaPipe", *cells[1]]]
+    units: list[Row] = [
+        ["Faces that show it", *shown],
+        ["ferpy", *cells[0]],
+        ["MediaPipe", *cells[1]],
+    ]
     yield "units", ["", *areas[0]], units
 
 

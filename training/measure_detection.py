@@ -59,11 +59,12 @@ def backlit(bgr: np.ndarray) -> np.ndarray:
 
 def backlit_london(find: Finder) -> dict[str, float]:
     """The share found in each self-reported group."""
-    subjects, found = scored_sets.london_subjects(), {}
+    subjects = scored_sets.london_subjects()
+    found: dict[str, list[bool]] = {}
     for photo in scored_sets.london():
         boxes = find(backlit(photo.bgr()))
         central = (
             (boxes[:, :2] < 270).all(1) & (boxes[:, 2:] > 290).all(1) & (sizes_of(boxes) > 120)
         )
-        found.setdefault(subjects[photo.person]["face_eth"], []).append(central.any())
+        found.setdefault(subjects[photo.person]["face_eth"], []).append(bool(central.any()))
     return {group: float(np.mean(hits)) for group, hits in sorted(found.items())}

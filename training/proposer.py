@@ -28,7 +28,9 @@ def batch(photos: Photos, side: int, rng: np.random.Generator) -> tuple[np.ndarr
     count = min(160, BATCH_PIXELS // side**2)
     fitting, large = round(FITTING * count), round(TOO_LARGE * count)
     faces = photos.faces.draw(rng, fitting + large)
-    sizes = np.exp(np.r_[rng.uniform(*np.log((13, 35)), fitting), rng.uniform(3.9, 5.3, large)])
+    sizes = np.exp(
+        np.r_[rng.uniform(np.log(13), np.log(35), fitting), rng.uniform(3.9, 5.3, large)]
+    )
     zooms = sizes / photos.sizes[faces]
     offsets = rng.uniform(-1, 1, (len(faces), 2)) * (side / 2 - 3) / zooms[:, None]
     others, places = photos.anywhere(count - len(faces), rng)
