@@ -24,6 +24,8 @@ def test_examples(page, labelled_folder, tmp_path, monkeypatch):
     for name in "faces", "photos":
         Path(name).symlink_to(labelled_folder)
     support.write_video("clip.mp4", [support.portrait(0.25)] * 3)
+    Path("participants").mkdir()
+    shutil.copy("clip.mp4", "participants")
     Path("units.csv").write_text("label,action_units\n" + "glad,6 12\nsad,1 15\n" * 12)
 
     names = {}

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import tempfile
+import weakref
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -29,6 +32,16 @@ def open_container(
 
 def open_file(path: str) -> InputContainer:
     return open_container(f"file:{path}", "file")  # the prefix keeps a name from being an address
+
+
+def open_spooled(pieces: Iterable[bytes]) -> InputContainer:
+    """For an MP4 whose index comes last, from a source that cannot go back."""
+    whole = tempfile.TemporaryFile()  # noqa: SIM115  it has no name, and goes with its reader
+    reader = _Nameless(whole)
+    weakref.finalize(reader, whole.close)
+    whole.writelines(pieces)
+    whole.seek(0)
+    return open_container(reader, "none")
 
 
 def video_stream(container: InputContainer) -> av.VideoStream | None:

@@ -53,9 +53,12 @@ def _connect(live: Live, screen: Screen) -> Decoder:
         if not live.scheme:
             return Decoder(open_camera(live), live.name, screen=screen)
         decoder = Decoder(_open_address(live), live.name, screen=screen)
-        if decoder.format == "mov" and (decoder.read_ahead() is None or decoder.damage):
+        is_whole_mp4 = decoder.format == "mov" and decoder.has_length
+        if is_whole_mp4 and (decoder.read_ahead() is None or decoder.damage):
             decoder.close()  # its index comes last, and the server cannot go back
-            decoder = Decoder(_open_address(live, cached=True), live.name, screen=screen)
+            with _open_address(live, format="data") as download:
+                whole = ffmpeg.open_spooled(map(bytes, download.demux()))
+            decoder = Decoder(whole, live.name, screen=screen)
         return decoder
     # FFmpeg's errors hold the address, so none may become the cause or the context of ours.
     except av.ExitError:
@@ -99,7 +102,7 @@ def open_camera(live: Live) -> InputContainer:
     return ffmpeg.open_container(device, "none", options, format=driver)
 
 
-def _open_address(live: Live, cached: bool = False) -> InputContainer:
+def _open_address(live: Live, format: str | None = None) -> InputContainer:
     address = live.scheme + live.text[len(live.scheme) :]  # FFmpeg knows only lower case
     options = QUICK_START | (_certificates() if live.scheme.endswith("s") else {})
     if live.scheme.startswith("rtsp"):
@@ -107,10 +110,7 @@ def _open_address(live: Live, cached: bool = False) -> InputContainer:
         options |= {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}
     else:
         protocols = _HTTP
-    if cached:  # in a temporary file without a name
-        address, protocols = f"cache:{address}", f"cache,{protocols}"
-        options["read_ahead_limit"] = "-1"
-    return ffmpeg.open_container(address, protocols, options, timeout=live.timeout)
+    return ffmpeg.open_container(address, protocols, options, format=format, timeout=live.timeout)
 
 
 def _certificates() -> dict[str, str]:

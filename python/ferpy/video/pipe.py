@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import select
-import shutil
-import tempfile
 import weakref
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -30,12 +28,8 @@ class Pipe(Decoder):
 
     def _open(self) -> InputContainer:
         head = self._reader.head
-        if head[4:8] == b"ftyp" and b"moov" not in head:  # an MP4 whose index comes last
-            whole = tempfile.TemporaryFile()  # noqa: SIM115  it has no name, and goes with this
-            weakref.finalize(self, whole.close)
-            shutil.copyfileobj(self._reader, whole)
-            whole.seek(0)
-            return ffmpeg.open_container(whole, "none")
+        if head[4:8] == b"ftyp" and b"moov" not in head:
+            return ffmpeg.open_spooled(iter(self._reader.read, b""))
         return ffmpeg.open_container(self._reader, "none", QUICK_START)
 
     def _demux(self) -> Generator[Packet, None, None]:
