@@ -53,9 +53,7 @@ def test_scikit_learns_checks(estimator, check, monkeypatch):
 @pytest.mark.parametrize("features", FEATURES, ids=repr)
 def test_features_work_in_search_clone_and_pickle(faces, features):
     crops, labels = faces
-    pipeline = make_pipeline(
-        clone(features), ferpy.MLPClassifier(random_state=0, learning_rate_init=0.01)
-    )
+    pipeline = make_pipeline(clone(features), StandardScaler(), ferpy.MLPClassifier(random_state=0))
     search = GridSearchCV(pipeline, {"mlpclassifier__alpha": [1e-4, 1e-2]}, cv=2).fit(crops, labels)
     if not isinstance(features, ferpy.ActionUnitFeatures):  # which need not tell these apart
         assert search.score(crops, labels) > 0.9

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fercore
 from tests.support import portrait
+from training.data import overlaps
 
 PATTERNS = ["rggb", "bggr", "gbrg", "grbg"]
 
@@ -67,7 +68,7 @@ def test_a_face_is_found_in_camera_formats(order):
     }[order]
     analyzer = fercore.Analyzer()
     (found,), (expected,) = analyzer.analyze(frame, order), analyzer.analyze(bgr)
-    assert_allclose(found["box"], expected["box"], atol=6)
+    assert overlaps(found["box"][None], expected["box"][None]) > 0.9
 
 
 @given(

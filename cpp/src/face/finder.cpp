@@ -166,9 +166,9 @@ Detection FaceFinder::refine(const Pyramid& image, const Placement& guess, Scrat
   return face;
 }
 
-bool FaceFinder::agreed(float logit, float presence, float leeway) const {
+bool FaceFinder::agreed(float logit, float presence) const {
   constexpr float kPresenceWeight = 0.5f;  // the refiner has met more lookalikes
-  return logit + kPresenceWeight * presence >= joint_logit_ - leeway * (1 + kPresenceWeight);
+  return logit + kPresenceWeight * presence >= joint_logit_;
 }
 
 Detection FaceFinder::confirm(const Pyramid& image, const Placement& guess, bool known,

@@ -60,7 +60,7 @@ class FaceFinder {
                     Scratch& scratch) const;
 
   // Whether the refiner and the face network, by their logits, together make a new face sure.
-  bool agreed(float logit, float presence, float leeway) const;
+  bool agreed(float logit, float presence) const;
 
  private:
   Detection refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const;

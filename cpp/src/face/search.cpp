@@ -238,9 +238,9 @@ void Search::read(const Reading& how, std::size_t first, std::size_t end,
     face.box = clipped(found.box(), upright());
     face.detection_score = logistic(found.logit);
     face.rotation = 90 * quarter_turns_;
+    const bool needs_seconding = found.prior == Prior::detected && !(options_.threshold > 0);
     found.dropped = !found.verdict.present || area(face.box) <= 0 ||
-                    (found.prior == Prior::detected &&
-                     !finder_->agreed(found.logit, found.verdict.presence, leeway_));
+                    (needs_seconding && !finder_->agreed(found.logit, found.verdict.presence));
   });
 }
 
