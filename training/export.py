@@ -70,6 +70,7 @@ def network_tensors(
         "heads": "\n".join(table),
         "labels": "\n".join(LABELS),
         "crop.side": SIDE,
+        "crop.oversampled": 1,
         "crop.margin": MARGIN,
         "crop.landmarks": FRAMING + 0.5,
         "embedding.layer": len(units) - 2,

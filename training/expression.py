@@ -95,7 +95,7 @@ def model_file(
 
 
 def main() -> ConvStack:
-    arguments = recipe_arguments(__doc__, teacher_steps=teacher.STEPS, steps=20000, eyes_steps=2500)
+    arguments = recipe_arguments(__doc__, teacher_steps=teacher.STEPS, steps=20000, eyes_steps=6000)
     runs, most = arguments.runs, arguments.most
     samples = face_samples(runs, most, arguments.teacher_steps)
     basis = mesh_basis(samples.faces)
@@ -116,7 +116,7 @@ def main() -> ConvStack:
 
     upper, labels = _validation(most, 0, HALF)
     eyes, report = eyes_network(network), partial(_accuracy, upper[:, :HALF].copy(), labels)
-    checkpoint, optimisers = runs / "eyes.pt", optimisers_for(eyes, 0.004)
+    checkpoint, optimisers = runs / "eyes.pt", optimisers_for(eyes, 0.007)
     eyes = fit(eyes, optimisers, eyes_loss, arguments.eyes_steps, checkpoint, report)
     (arguments.output / "expression.fer").write_bytes(
         model_file(network, eyes, samples, basis, most)

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <thread>
 
 #include "harness.hpp"
@@ -42,8 +43,9 @@ TEST(a_helpers_exception_reaches_the_caller) {
 }
 
 // Neither ThreadSanitizer nor qemu can start threads in the child of a threaded process.
-#if !defined(FERCORE_THREAD_SANITIZER) && !defined(__aarch64__)
+#if !defined(FERCORE_THREAD_SANITIZER)
 TEST(a_forked_child_starts_threads_of_its_own) {
+  if (std::getenv("FERCORE_EMULATED")) return;
   CHECK(all_meet(2));
   const pid_t child = fork();
   if (child == 0) alarm(60), _exit(!all_meet(2));

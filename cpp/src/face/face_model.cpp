@@ -60,10 +60,29 @@ Verdict FaceModel::read(const Pyramid& image, const Window& window, const Readin
   else if (readable())
     classify(image, how.crop ? window : steady_frame(face.landmarks, framing_), how, scratch, face);
   if (!readable()) set_unknown(face.scores);  // a user's model may have judged the covers itself
+  conclude(face);
+  return verdict;
+}
+
+Window FaceModel::settle(const Pyramid& image, const Window& window, const Reading& how,
+                         Scratch& scratch, Face& face) const {
+  constexpr float kCloseCall = 0.25f;  // the runner-up's score over the leader's
+  const auto rivals = [&](float score) {
+    return score > kCloseCall * face.scores[face.expression];
+  };
+  if (classifier_ != describer_ || face.expression < 0 ||
+      std::count_if(face.scores.begin(), face.scores.end(), rivals) < 2)
+    return window;
+  const Window own = reading_window(face.landmarks);
+  classify(image, own, how, scratch, face);
+  conclude(face);
+  return own;
+}
+
+void FaceModel::conclude(Face& face) const {
   face.raw_scores = face.scores;
   schema_->roles().conclude(face);
   if (face.expression < 0) face.vote = -1;
-  return verdict;
 }
 
 Mesh FaceModel::mesh(const Face& face) const {

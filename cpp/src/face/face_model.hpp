@@ -38,6 +38,11 @@ class FaceModel {
   Verdict read(const Pyramid& image, const Window& window, const Reading& how, Scratch& scratch,
                Face& face) const;
 
+  // The detector's framing wavers a little, which can tip a close call. For one, this scores the
+  // face again in the window of the network's own landmarks. Returns the window that counted.
+  Window settle(const Pyramid& image, const Window& window, const Reading& how, Scratch& scratch,
+                Face& face) const;
+
   // Sets the scores that the classifier alone gives for this very window.
   void classify(const Pyramid& image, const Window& window, const Reading& how, Scratch& scratch,
                 Face& face) const;
@@ -48,6 +53,8 @@ class FaceModel {
   void reserve(const Pyramid& image, Scratch& scratch) const;
 
  private:
+  void conclude(Face& face) const;
+
   std::shared_ptr<const FaceNetwork> classifier_, describer_;
   std::optional<UserClassifier> user_;
   std::optional<Schema> schema_;

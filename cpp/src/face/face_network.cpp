@@ -13,6 +13,7 @@ namespace fercore {
 namespace {
 
 constexpr float kLeastGeometry = 0.5f;
+constexpr float kWorthOversampling = 1.5f;  // image pixels to one of the crop
 constexpr float kPresenceShareWhenFollowed = 0.5f, kLeastPresenceWhenDoubted = 0.8f;
 
 // Quality is halved at this crop side in pixels, and at this standard deviation in gray levels.
@@ -37,6 +38,7 @@ FaceNetwork::FaceNetwork(const Fields& fields)
       framing_(load_framing(fields)),
       side_(fields.integer("crop.side", 8, kMaxCropSide)),
       margin_(fields.integer_or(0, "crop.margin", 0, side_ / 3)),
+      oversampled_(fields.integer_or(0, "crop.oversampled", 0, 1)),
       network_(fields.group("network"), side_),
       sharpness_(fields.floats("calibration.sharpness", 3, 0, 100)),
       offsets_(fields.floats("calibration.offsets", 3 * schema_.labels().size(), -100, 100)),
@@ -85,7 +87,15 @@ const u8* FaceNetwork::input_of(FaceRegion region, Scratch& scratch) const {
 
 Network::Outputs FaceNetwork::look(const Pyramid& image, const Window& window,
                                    Scratch& scratch) const {
-  image.crop(window, side_, scratch.crop.take(side_ * side_));
+  u8* crop = scratch.crop.take(side_ * side_);
+  u8* doubled = scratch.doubled.take(oversampled_ ? 4 * side_ * side_ : 0);
+  // Shrunk in one step, fine detail aliases, and the scores move with the pixel grid.
+  if (oversampled_ && side_of(window) > kWorthOversampling * float(side_)) {
+    image.crop(window, 2 * side_, doubled);
+    simd::kernels().halve({doubled, 2 * side_, 2 * side_, 2 * side_}, crop);
+  } else {
+    image.crop(window, side_, crop);
+  }
   return network_.run(input_of(kWhole, scratch), side_, scratch.network);
 }
 

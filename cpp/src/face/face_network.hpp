@@ -71,6 +71,7 @@ class FaceNetwork {
   Heads heads_;
   Landmarks framing_;
   int side_, margin_;
+  bool oversampled_;
   Network network_;
   std::optional<Network> eyes_;             // reads the upper half in place of network_
   std::vector<float> sharpness_, offsets_;  // per region, and per region and label

@@ -16,7 +16,7 @@ struct Scratch {
   ColourCropper colour;
   Pyramid crop_pyramid;
   FeatureScratch methods;
-  Buffer<u8> crop, input, aligned;
+  Buffer<u8> crop, doubled, input, aligned;
   Buffer<float> features;
 };
 

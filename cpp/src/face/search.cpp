@@ -229,6 +229,8 @@ void Search::read(const Reading& how, std::size_t first, std::size_t end,
     own.sensitivity = options_.sensitivity, own.prior = found.prior;
     face.landmarks = found.landmarks;
     found.verdict = model_->read(pyramid_, found.window, own, scratch(worker), face);
+    if (found.prior != Prior::followed && found.verdict.placed)
+      found.window = model_->settle(pyramid_, found.window, own, scratch(worker), face);
     if (!found.held) {
       const Window anchor = model_->reading_window(face.landmarks);
       if (!found.refined) found.carry(found.anchor, anchor);
