@@ -13,7 +13,7 @@ namespace {
 // At rest, neutral leads each other label by some logits. This share of each lead is taken away,
 constexpr float kStrength = 0.5f;
 // but every lead ends at least this long, so that even a stern face at rest is clearly neutral.
-constexpr float kLeastLead = 1.5f;
+constexpr float kLeastLead = 2.5f;
 
 constexpr float kLeastScore = 1e-7f;     // keeps logarithms finite
 constexpr float kLeastUnitRange = 0.3f;  // a unit that rests near 1 would only magnify noise

@@ -14,7 +14,7 @@ namespace {
 
 constexpr float kLeastGeometry = 0.5f;
 constexpr float kWorthOversampling = 1.5f;  // image pixels to one of the crop
-constexpr float kPresenceShareWhenFollowed = 0.5f, kLeastPresenceWhenDoubted = 0.8f;
+constexpr float kPresenceShareWhenFollowed = 0.5f, kLeastPresenceWhenDoubted = 0.97f;
 
 // Quality is halved at this crop side in pixels, and at this standard deviation in gray levels.
 // The second is far under that of any well-exposed face, however dark its skin.
