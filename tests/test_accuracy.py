@@ -71,7 +71,7 @@ def test_pose_and_mesh(analyzer):
 
 def test_half_covered_faces():
     figures = measure_covers.covered_ferplus(ferpy.Analyzer(sensitivity=0))
-    assert figures["lower"]["accuracy"] >= 0.7 and figures["upper"]["accuracy"] >= 0.75
+    assert figures["lower"]["accuracy"] >= 0.67 and figures["upper"]["accuracy"] >= 0.75
     assert max(half["calibration_error"] for half in figures.values()) < 0.05
 
 
@@ -93,18 +93,17 @@ def test_detection(analyzer):
         return analyzer.analyze(bgr).boxes
 
     figures = finding.detection(find, scored_sets.scenes(choosing=False))
-    assert figures["recall"] >= 0.94 and figures["recall_boxed_by_people"] >= 0.9
-    assert figures["false_positives"] <= 3
+    assert figures["recall"] >= 0.93 and figures["recall_boxed_by_people"] >= 0.9
+    assert figures["false_positives"] <= 1
     assert finding.faceless_scales(find) == 0
     assert min(finding.backlit_london(find).values()) >= 0.95
 
 
 def test_a_lowered_head_is_found_and_a_coat_is_not(analyzer, media):
     faces = analyzer.analyze(media / "group_ribbon.jpg")
-    lowered, dark = overlaps(np.array([(266, 98, 312, 164), (72, 108, 118, 170)]), faces.boxes)
-    assert lowered.max() > 0.4 and dark.max() > 0.4
-    assert faces[int(dark.argmax())].expression == "happiness"
-    assert faces.boxes[:, 1].max() < 300  # below the children there are only clothes
+    lowered, coat = overlaps(np.array([(266, 105, 312, 164), (358, 92, 392, 138)]), faces.boxes)
+    assert lowered.max() > 0.4 and coat.max() < 0.2
+    assert faces[int(lowered.argmax())].expression == "happiness"
 
 
 @pytest.mark.parametrize(

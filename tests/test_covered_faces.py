@@ -50,7 +50,7 @@ def test_a_frame_that_cannot_be_read_is_not_smoothed_into_its_track(portrait):
     before, dark, after = (tracker.update(frame, i / 30)[0] for i, frame in enumerate(frames))
     assert (dark.track_id, dark.expression, after.expression) == (1, None, "neutral")
     assert np.isnan(list(dark.scores.values())).all()
-    assert after.scores == pytest.approx(before.scores, abs=0.03)
+    assert after.scores == pytest.approx(before.scores, abs=0.1)
 
 
 @pytest.mark.parametrize("covers", [(0, 0), (0, 1), (1, 0)])

@@ -133,6 +133,9 @@ Verdict FaceNetwork::describe(const Network::Outputs& outputs, const Window& win
     return verdict;
   }
   judge_covers(outputs, face);
+  // Hands alone look like a face behind hands.
+  if (std::max(face.eyes_visibility, face.mouth_visibility) < kLeastVisibility)
+    verdict.presence = std::min(verdict.presence, 0.f);
   const bool trusted = !geometry_ || geometry_.value(values) >= kLeastGeometry;
   const bool shown[] = {trusted && face.eyes_visibility >= kLeastVisibility,
                         trusted && face.mouth_visibility >= kLeastVisibility};

@@ -26,7 +26,7 @@ struct Verdict {
   bool present = true;        // the crop holds a face
   bool legible = true;        // its quality allows a reading
   bool placed = false;        // the face's landmarks are the network's
-  float presence = INFINITY;  // the logit behind `present`
+  float presence = INFINITY;  // as a logit, how far it vouches for that
   Likeness likeness;          // empty if the network has none
 };
 

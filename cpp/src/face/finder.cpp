@@ -166,9 +166,10 @@ Detection FaceFinder::refine(const Pyramid& image, const Placement& guess, Scrat
   return face;
 }
 
-bool FaceFinder::agreed(float logit, float presence) const {
-  constexpr float kPresenceWeight = 0.5f;  // the refiner has met more lookalikes
-  return logit + kPresenceWeight * presence >= joint_logit_;
+bool FaceFinder::agreed(float proposed, float refined, float presence) const {
+  constexpr float kOthersWeight = 0.5f;  // the refiner has met the most lookalikes
+  // The proposer is too coarse to vouch for a face, but its doubt counts.
+  return refined + kOthersWeight * (presence + std::min(proposed, 0.f)) >= joint_logit_;
 }
 
 Detection FaceFinder::confirm(const Pyramid& image, const Placement& guess, bool known,

@@ -59,8 +59,9 @@ class FaceFinder {
   Detection confirm(const Pyramid& image, const Placement& guess, bool known, float leeway,
                     Scratch& scratch) const;
 
-  // Whether the refiner and the face network, by their logits, together make a new face sure.
-  bool agreed(float logit, float presence) const;
+  // Whether the proposer, the refiner and the face network, by their logits, together make a new
+  // face sure.
+  bool agreed(float proposed, float refined, float presence) const;
 
  private:
   Detection refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const;

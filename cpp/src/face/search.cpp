@@ -187,6 +187,7 @@ void Search::scan() {
   sightings_.resize(followed + proposals.size());
   parallel_for(proposals.size(), options_.threads, [&](std::size_t index, int worker) {
     sightings_[followed + index] = confirm(proposals[index].place, false, worker);
+    sightings_[followed + index].proposal_logit = proposals[index].logit;
   });
   erase_dropped(sightings_);
 
@@ -242,7 +243,8 @@ void Search::read(const Reading& how, std::size_t first, std::size_t end,
     face.rotation = 90 * quarter_turns_;
     const bool needs_seconding = found.prior == Prior::detected && !(options_.threshold > 0);
     found.dropped = !found.verdict.present || area(face.box) <= 0 ||
-                    (needs_seconding && !finder_->agreed(found.logit, found.verdict.presence));
+                    (needs_seconding &&
+                     !finder_->agreed(found.proposal_logit, found.logit, found.verdict.presence));
   });
 }
 

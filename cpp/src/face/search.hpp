@@ -23,6 +23,7 @@ struct Sighting : Detection {
 
   bool known() const { return prior == Prior::followed; }
 
+  float proposal_logit = 0;
   Prior prior = Prior::detected;
   bool refined = true;          // the detector has placed it in this frame
   bool held = false;            // its pixels have not changed, so neither has its window
