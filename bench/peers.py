@@ -1,5 +1,6 @@
 """The pipelines of public parts in the shared folder, which ferpy is timed against."""
 
+import ctypes
 import functools
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -18,11 +19,19 @@ def available() -> bool:
     return (shared_folder() / "peers").is_dir()
 
 
+def _keep_freed_memory() -> None:
+    """The peers allocate large arrays for each frame; fresh pages for those would slow them."""
+    trim_threshold, mmap_threshold = -1, -3  # glibc's names for mallopt
+    for setting, size in ((trim_threshold, 1 << 30), (mmap_threshold, 1 << 25)):
+        ctypes.CDLL(None).mallopt(setting, size)
+
+
 @functools.cache
 def load() -> Peers | None:
     """Made once, since compiling their networks takes seconds."""
     if not available():
         return None
+    _keep_freed_memory()
     landmarker = peer("landmarker")  # first: it switches OpenVINO's telemetry off
     if fercore.instruction_set() == "avx2":
         openvino: Any = import_module("openvino")

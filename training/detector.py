@@ -15,7 +15,7 @@ from training.photos import Photos
 from training.quantise import quantise
 
 # Logits, chosen on one half of the validation photos and on the sample photos.
-PROPOSAL_THRESHOLD = -3.3
+PROPOSAL_THRESHOLD, FIRM_THRESHOLD = -3.3, -1.0
 FACE_THRESHOLD, JOINT_THRESHOLD = 1.0, 6.0
 MINING_THRESHOLD = -3.0
 
@@ -30,6 +30,7 @@ def model_file(
             "proposer.unit_size": float(proposer.UNIT_SIZE),
             "proposer.smallest_size": float(proposer.SMALLEST_SIZE),
             "proposer.threshold": threshold,
+            "proposer.firm_threshold": FIRM_THRESHOLD,
             "refiner.side": refiner.SIDE,
             "refiner.margin": refiner.MARGIN,
             "refiner.face_size": float(refiner.FACE_SIZE),

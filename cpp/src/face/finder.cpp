@@ -66,6 +66,7 @@ FaceFinder::FaceFinder(const Fields& fields)
       unit_size_(fields.number("proposer.unit_size", 8, 64)),
       smallest_size_(fields.number("proposer.smallest_size", 8, 64)),
       proposal_logit_(fields.number("proposer.threshold", -20, 20)),
+      firm_logit_(fields.number_or(-INFINITY, "proposer.firm_threshold", -20, 20)),
       side_(fields.integer("refiner.side", 24, kMaxCropSide)),
       margin_(fields.integer_or(0, "refiner.margin", 0, side_ / 3)),
       refiner_(fields.group("refiner"), side_),

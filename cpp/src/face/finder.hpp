@@ -54,6 +54,10 @@ class FaceFinder {
   void propose(const Pyramid& image, Band band, Scratch& scratch, std::vector<Proposal>& proposals,
                float leeway = 0) const;
 
+  bool is_firm(const Proposal& one, float leeway) const {
+    return one.logit >= firm_logit_ - leeway;
+  }
+
   // The face at about `guess`, marked as dropped if there is none. One that is `known` from the
   // last frame needs less evidence, and no second look if it has hardly moved.
   Detection confirm(const Pyramid& image, const Placement& guess, bool known, float leeway,
@@ -67,7 +71,7 @@ class FaceFinder {
   Detection refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const;
 
   Network proposer_;
-  float first_cell_, unit_size_, smallest_size_, proposal_logit_;
+  float first_cell_, unit_size_, smallest_size_, proposal_logit_, firm_logit_;
   int side_, margin_;
   Network refiner_;
   float face_size_, unit_, face_logit_, joint_logit_;

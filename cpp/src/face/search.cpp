@@ -19,6 +19,7 @@ constexpr float kInsideAnother = 0.7f, kLeastShareInImage = 0.3f;
 // Shares of min_face, since a measured size is not exact.
 constexpr float kSmallestFace = 0.8f, kSmallestProposal = 0.6f;
 
+constexpr float kGroupSizeRatio = 1.6f;
 constexpr float kMostCropAspect = 1.5f;
 constexpr float kEvidenceToTurn = 1.2f;  // times that for leaving a photo as it is
 
@@ -181,15 +182,40 @@ std::vector<Proposal>& Search::propose() {
   return proposals;
 }
 
-void Search::scan() {
-  const std::vector<Proposal>& proposals = propose();
-  const std::size_t followed = sightings_.size();
-  sightings_.resize(followed + proposals.size());
-  parallel_for(proposals.size(), options_.threads, [&](std::size_t index, int worker) {
-    sightings_[followed + index] = confirm(proposals[index].place, false, worker);
-    sightings_[followed + index].proposal_logit = proposals[index].logit;
+void Search::confirm_each(const Proposal* proposals, std::size_t count) {
+  const std::size_t before = sightings_.size();
+  sightings_.resize(before + count);
+  parallel_for(count, options_.threads, [&](std::size_t index, int worker) {
+    sightings_[before + index] = confirm(proposals[index].place, false, worker);
+    sightings_[before + index].proposal_logit = proposals[index].logit;
   });
   erase_dropped(sightings_);
+}
+
+// Clutter gives many weak proposals. They are worth a look only where nothing better was found, or
+// among other faces of their size: in a group, heads turn and hide each other.
+bool Search::worth_a_look(const Proposal& weak) const {
+  int peers = 0;
+  const Sighting* first = nullptr;
+  for (const Sighting& face : sightings_) {
+    const auto [smaller, larger] = std::minmax(face.place.size, weak.place.size);
+    if (larger > kGroupSizeRatio * smaller || (first && same_face(first->box(), face.box())))
+      continue;
+    first = &face;
+    if (++peers == 2) return true;
+  }
+  return sightings_.empty();
+}
+
+void Search::scan() {
+  std::vector<Proposal>& proposals = propose();
+  const auto firm_end =
+      std::partition(proposals.begin(), proposals.end(),
+                     [&](const Proposal& one) { return finder_->is_firm(one, leeway_); });
+  confirm_each(proposals.data(), firm_end - proposals.begin());
+  const auto weak_end = std::partition(firm_end, proposals.end(),
+                                       [&](const Proposal& one) { return worth_a_look(one); });
+  confirm_each(proposals.data() + (firm_end - proposals.begin()), weak_end - firm_end);
 
   // A ready-made crop has none of the surroundings that the proposer relies on.
   const auto [shorter, longer] = std::minmax(upright().width, upright().height);

@@ -84,6 +84,8 @@ class Search {
   };
 
   std::vector<Proposal>& propose();
+  void confirm_each(const Proposal* proposals, std::size_t count);
+  bool worth_a_look(const Proposal& weak) const;
   float upright_evidence();
   void read(const Reading& how, std::size_t first, std::size_t end, std::vector<Face>& faces);
   bool larger(const Sighting& a, const Sighting& b) const;
