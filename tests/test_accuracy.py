@@ -33,14 +33,14 @@ def right(analyzer, photos):
 def test_ferplus(analyzer):
     crowd = reading.ferplus(reading.Ours(ferpy.Analyzer(sensitivity=0)))["all"]
     assert crowd["faces"] == 3153
-    assert crowd["accuracy"] >= 0.85 and crowd["calibration_error"] < 0.03
+    assert crowd["accuracy"] >= 0.86 and crowd["calibration_error"] < 0.03
     default = reading.ferplus(reading.Ours(analyzer))["all"]
-    assert default["accuracy"] >= 0.78 and default["mean_recall"] >= 0.77
+    assert default["accuracy"] >= 0.8 and default["mean_recall"] >= 0.79
 
 
 def test_ck_plus(analyzer):
     photos = [p for p in reported("ckplus", scored_sets.ck_plus) if p.label != "contempt"]
-    assert right(analyzer, photos).mean() >= 0.85
+    assert right(analyzer, photos).mean() >= 0.87
 
 
 def test_every_action_unit_is_proven(analyzer):
@@ -52,26 +52,26 @@ def test_every_action_unit_is_proven(analyzer):
 
 def test_taiwanese_faces(analyzer):
     photos = reported("taiwanese", scored_sets.taiwanese)
-    assert right(analyzer, photos).mean() >= 0.55
+    assert right(analyzer, photos).mean() >= 0.57
     changed = reading.changed_labels([reading.Ours(analyzer)], photos)
-    assert max(changed.values()) < 0.07
+    assert max(changed.values()) < 0.06
 
 
 def test_london(analyzer):
     photos = scored_sets.half(scored_sets.london(), choosing=False)
     hits, smiling = right(analyzer, photos), reading.true_labels(photos) > 0
-    assert hits[~smiling].mean() >= 0.9 and hits[smiling].mean() >= 0.75
+    assert hits[~smiling].mean() >= 0.94 and hits[smiling].mean() >= 0.8
 
 
 def test_pose_and_mesh(analyzer):
     read = measure_geometry.ours(analyzer)
     assert (measure_geometry.head_pose(read)["errors"] < (3.7, 5.4, 1.3)).all()
-    assert measure_geometry.mesh_error(read) < 0.028
+    assert measure_geometry.mesh_error(read) < 0.025
 
 
 def test_half_covered_faces():
     figures = measure_covers.covered_ferplus(ferpy.Analyzer(sensitivity=0))
-    assert figures["lower"]["accuracy"] >= 0.67 and figures["upper"]["accuracy"] >= 0.75
+    assert figures["lower"]["accuracy"] >= 0.69 and figures["upper"]["accuracy"] >= 0.75
     assert max(half["calibration_error"] for half in figures.values()) < 0.05
 
 
