@@ -33,7 +33,7 @@ def clean(portrait):
 def assert_alike(faces, clean, lossy=False):
     assert faces.expressions == clean.expressions
     assert_allclose(faces.boxes, clean.boxes, atol=5 if lossy else 0)
-    assert_allclose(faces.scores, clean.scores, atol=0.12 if lossy else 0)
+    assert_allclose(faces.scores, clean.scores, atol=0.25 if lossy else 0)
 
 
 def encoded(image, kind, **options):

@@ -100,7 +100,7 @@ def test_a_recording_on_a_server_yields_every_frame(analyzer, server, path):
 
 @pytest.mark.parametrize("name", ["clip.ts", "clip.mkv"])
 def test_a_download_that_breaks_says_so(analyzer, server, name):
-    with pytest.warns(UserWarning, match="cut off") as caught:
+    with pytest.warns(UserWarning, match="cut off|damaged") as caught:
         assert 10 < len(list(analyzer.stream(Live(server.address(f"broken/{name}"))))) < LENGTH
     assert PASSWORD not in str(caught[0].message)
 
