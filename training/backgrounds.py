@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from training import yunet
-from training.data import Scene, load_scenes, overlaps, sizes_of
+from training.data import Scene, load_scenes, overlaps, read_bgr, sizes_of
 from training.geometry import Labels, cached
 from training.sets import photos_of
 
@@ -19,7 +19,7 @@ def _screen(most: int | None) -> Labels:
     photos: list[np.ndarray] = []
     lookalikes = []
     for path in photos_of("clothing")[:most] + photos_of("grocery")[:most]:
-        whole = np.asarray(cv2.imread(str(path)))
+        whole = read_bgr(path)
         top, left = ((side - min(whole.shape[:2])) // 2 for side in whole.shape[:2])
         square = whole[top : len(whole) - top, left : whole.shape[1] - left]
         bgr = cv2.resize(square, (SIDE, SIDE), interpolation=cv2.INTER_AREA)

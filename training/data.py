@@ -26,6 +26,10 @@ def shared_folder() -> Path:
     return Path(os.environ.get("FERPY_SHARED", Path(__file__).resolve().parents[2] / "shared"))
 
 
+def read_bgr(path: Path) -> np.ndarray:
+    return np.asarray(cv2.imread(str(path)))
+
+
 def decode_gray(encoded: bytes) -> np.ndarray:
     return np.asarray(cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_GRAYSCALE))
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from training import yunet
-from training.data import TEMPLATE, load_ferplus, load_scenes, sizes_of
+from training.data import TEMPLATE, load_ferplus, load_scenes, read_bgr, sizes_of
 from training.fit import recipe_arguments
 from training.sets import fairface_rows, peer, set_folder
 
@@ -52,7 +52,7 @@ def _fairface(most: int | None) -> Iterator[Boxed]:
         number = Path(row["file"]).stem
         if number in measured:
             continue
-        bgr = np.asarray(cv2.imread(str(set_folder("fairface") / row["file"])))
+        bgr = read_bgr(set_folder("fairface") / row["file"])
         small = cv2.resize(bgr, (side, side), interpolation=cv2.INTER_AREA)
         found = yunet.detect(np.pad(small, [(margin, margin)] * 2 + [(0, 0)]), 0.4)
         if len(found):

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 import fercore
+from training.data import read_bgr
 from training.frames import square_windows
 from training.sets import photos_of
 
@@ -22,7 +23,7 @@ def _cut_out(bgr: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float
 
 class Hands:
     def __init__(self, most: int | None = None) -> None:
-        cut = (_cut_out(np.asarray(cv2.imread(str(path)))) for path in photos_of("hands")[:most])
+        cut = (_cut_out(read_bgr(path)) for path in photos_of("hands")[:most])
         self._hands = [hand for hand in cut if 9 < hand[3] < 22]  # else the ground was not plain
 
     def over(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from training import scored_sets
-from training.data import Scene, overlaps, shared_folder, sizes_of
+from training.data import Scene, overlaps, read_bgr, shared_folder, sizes_of
 
 Finder = Callable[[np.ndarray], np.ndarray]  # from BGR pixels to boxes
 SCORED_SIZE, MATCHING_OVERLAP = 40, 0.4
@@ -39,7 +39,7 @@ def detection(find: Finder, scenes: Iterable[Scene]) -> dict[str, float]:
 
 def faceless_scales(find: Finder) -> int:
     """At how many of 20 scales each the three photos without a face give one."""
-    photos = map(scored_sets.read_bgr, (shared_folder() / "data" / "media").glob("noface_*"))
+    photos = map(read_bgr, (shared_folder() / "data" / "media").glob("noface_*"))
     return sum(
         len(find(cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))) > 0
         for photo in photos

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 
 import ferpy
-from training import scored_sets
-from training.data import LABELS, NEGATIVE, load_ferplus
+from training.data import LABELS, NEGATIVE, load_ferplus, read_bgr
 from training.scored_sets import Posed
 from training.sets import peer, set_folder
 
@@ -96,7 +95,7 @@ def ferplus(scorer: Scorer, choosing: bool = False) -> dict[str, dict[str, float
 
 def fairface_labels(scorers: Sequence[Scorer], rows: list[dict[str, str]]) -> np.ndarray:
     """The crops get a border, since a detector expects to see around a face."""
-    photos = (scored_sets.read_bgr(set_folder("fairface") / row["file"]) for row in rows)
+    photos = (read_bgr(set_folder("fairface") / row["file"]) for row in rows)
     return labels_given(scorers, (np.pad(bgr, [(48, 48)] * 2 + [(0, 0)]) for bgr in photos))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from training.data import Scene, load_scenes, shared_folder
+from training.data import Scene, load_scenes, read_bgr, shared_folder
 from training.sets import fairface_rows, set_folder
 
 TAIWANESE_LABELS = dict(
@@ -24,10 +24,6 @@ class Posed(NamedTuple):
 
     def bgr(self) -> np.ndarray:
         return read_bgr(self.path)
-
-
-def read_bgr(path: Path) -> np.ndarray:
-    return np.asarray(cv2.imread(str(path)))
 
 
 def shared_table(*parts: str) -> list[dict[str, str]]:
