@@ -8,6 +8,7 @@ from hypothesis import settings
 import fercore
 import ferpy
 from tests import support
+from tests.clips import FRAMES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -65,3 +66,8 @@ def labelled_folder(tmp_path_factory):
         for person in range(6):
             cv2.imwrite(str(root / label / f"p{person}_a.png"), support.jittered(picture, person))
     return root
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    return support.write_video(tmp_path_factory.mktemp("video") / "a:b clip.mp4", FRAMES)

@@ -18,21 +18,12 @@ from numpy.testing import assert_allclose
 from PIL import Image, TiffImagePlugin
 
 import ferpy
-from ferpy.files import Output
 from ferpy.kinds import kind_by_name, kind_of
 from ferpy.video import decoder
 from ferpy.video.clock import Clock
-from ferpy.video.writer import VIDEO, AnnotatedVideo
 from tests import support
+from tests.clips import FRAMES, SMALL, difference, record
 from tests.support import ffmpeg, run, scene, write_video
-
-SMALL = support.portrait(0.3)
-FRAMES = [scene(*[(SMALL, 2 * i, 10)] * (not 20 <= i < 25), size=(320, 200)) for i in range(60)]
-
-
-@pytest.fixture(scope="module")
-def clip(tmp_path_factory):
-    return write_video(tmp_path_factory.mktemp("video") / "a:b clip.mp4", FRAMES)
 
 
 @pytest.fixture(scope="module")
@@ -136,11 +127,6 @@ def test_the_command_writes_rows_summary_video_and_timeline(clip, tmp_path):
     assert (cv2.absdiff(drawn[0].to_ndarray(format="bgr24"), FRAMES[0]) > 60).sum() > 1000
     assert Image.open(plot).width > 800
     assert "track 1, 0.00 to 2.36 s, 55 frames" in run("analyze", clip).out
-
-
-def difference(a, b):
-    assert a.shape == b.shape
-    return cv2.absdiff(a, b).mean()
 
 
 CONTAINERS = {
@@ -423,43 +409,3 @@ def test_a_folder_of_numbered_frames(analyzer, tmp_path):
         assert [f.index for f in analyzer.stream(tmp_path, rate=20, start=0.4)] == [8, 10, 11]
     with pytest.raises(ValueError, match="rate"):
         analyzer.stream(tmp_path)
-
-
-def record(stream, path):
-    with AnnotatedVideo(Output(path, VIDEO), stream, lambda frame: frame.image) as video:
-        for frame in stream:
-            video.add(frame)
-    return path
-
-
-@pytest.mark.parametrize(
-    ("source", "suffix", "start"),
-    [("mp4", suffix, 0) for suffix in VIDEO.suffixes] + [("ts", ".mp4", 1), ("mkv", ".webm", 1)],
-)
-def test_an_annotated_video_keeps_its_sound_in_step(
-    analyzer, clip, tmp_path, source, suffix, start
-):
-    beep = "sine=d=2.4,volume=0:enable='lt(t,1.2)',aformat=channel_layouts=5.1"
-    options = "-f", "lavfi", "-i", beep, "-c:v", "copy", "-c:a", "aac"
-    path = ffmpeg("-i", clip, *options, tmp_path / f"v.{source}")
-    drawn = record(analyzer.stream(path, start=start, end=1.6), tmp_path / f"drawn{suffix}")
-    frames = list(analyzer.stream(drawn))
-    assert_allclose([f.time for f in frames], np.arange(40 - 25 * start) / 25, atol=1e-3)
-    assert difference(frames[0].image, FRAMES[25 * start]) < 6
-    with av.open(drawn) as container:
-        loudness = [(f.time, abs(f.to_ndarray()).max()) for f in container.decode(audio=0)]
-    heard = [time for time, peak in loudness if peak > 0.02]
-    assert_allclose([heard[0], heard[-1]], [1.2 - start, 1.6 - start], atol=0.06)
-    assert VIDEO.recognises(drawn) and not VIDEO.recognises(path)
-
-
-def test_a_failed_annotation_leaves_the_earlier_one(analyzer, clip, tmp_path):
-    path = record(analyzer.stream(clip, end=0.2), tmp_path / "v.mp4")
-    earlier, stream = path.read_bytes(), analyzer.stream(clip)
-    with (
-        pytest.raises(KeyError),
-        AnnotatedVideo(Output(path, VIDEO), stream, lambda f: f.image) as video,
-    ):
-        video.add(next(stream))
-        raise KeyError
-    assert path.read_bytes() == earlier and list(tmp_path.iterdir()) == [path]
