@@ -51,6 +51,14 @@ def test_otsu(gray):
     assert fercore.otsu(gray) == cv2.threshold(gray, 0, 255, cv2.THRESH_OTSU)[0]
 
 
+@given(st.lists(bytes_, min_size=1, max_size=6), st.integers(0, 30), st.sampled_from([24, 61, 300]))
+def test_otsu_with_few_and_far_grays(peaks, spread, side):
+    rng = np.random.default_rng(side)
+    grays = rng.choice(peaks, (side, 2 * side)) + rng.normal(0, spread, (side, 2 * side))
+    for gray in (whole := grays.clip(0, 255).astype(np.uint8)), whole[:, 3:]:
+        assert fercore.otsu(gray) == cv2.threshold(gray, 0, 255, cv2.THRESH_OTSU)[0]
+
+
 @given(images() | images((3,)) | images((4,)), st.integers(1, 130), st.integers(1, 50))
 def test_resize_nearest(image, width, height):
     for source in image, image[..., ::-1], image.astype(np.uint16) * 200:

@@ -67,8 +67,7 @@ Curve fitted(const ArenaVector<Sample>& samples, int degree, CurveFit fit) {
 }
 
 struct Column {
-  int count = 0, top = 0, bottom = 0;
-  std::int64_t row_sum = 0;
+  std::uint32_t count, row_sum, top, bottom;
 };
 
 // Calls use(x, column) for every `step`th column that has a set pixel, counted from the first.
@@ -76,20 +75,15 @@ template <class Use>
 void for_columns(const ImageView& mask, int step, const Use& use) {
   const Plane plane = gray_plane(mask);
   require(step >= 1 && step <= kMaxImageSide, "step must be from 1 to 65535");
-  ArenaVector<Column> columns(plane.width);
-  ArenaVector<std::int32_t> edges(plane.width + 1);
-  for (int y = 0; y < plane.height; ++y) {
-    const int count = simd::kernels().run_edges(row_of(plane, y), plane.width, edges.data());
-    for (int at = 0; at < count; at += 2)
-      for (int x = edges[at]; x < edges[at + 1]; ++x) {
-        Column& column = columns[x];
-        column = {column.count + 1, column.count ? column.top : y, y + 1, column.row_sum + y};
-      }
-  }
+  const int width = plane.width;
+  ArenaVector<std::uint32_t> numbers(4 * width);
+  const MaskColumns all{&numbers[0], &numbers[width], &numbers[2 * width], &numbers[3 * width]};
+  simd::kernels().measure_columns(plane, all);
   int x = 0;
-  while (x < plane.width && !columns[x].count) ++x;
-  for (; x < plane.width; x += step)
-    if (columns[x].count) use(x + 0.5, columns[x]);
+  while (x < width && !all.counts[x]) ++x;
+  for (; x < width; x += step)
+    if (all.counts[x])
+      use(x + 0.5, Column{all.counts[x], all.row_sums[x], all.tops[x], all.bottoms[x]});
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ template <class Use>
 void for_stretches(const Plane& plane, u8* out, const Use& use) {
   const std::size_t width = plane.width;
   if (plane.stride == plane.width) return use(plane.data, width * plane.height, out);
-  for (int y = 0; y < plane.height; ++y) use(row_of(plane, y), width, out + y * width);
+  for (int y = 0; y < plane.height; ++y) use(row_of(plane, y), width, out ? out + y * width : out);
 }
 
 inline const u8* nearest_row(const Plane& plane, int y) {
@@ -45,29 +45,35 @@ class ColumnSums {
         top_(top),
         rows_(rows),
         margin_(margin),
-        sums_(plane.width + 2 * margin + kKernelOverrun) {
+        step_(plane.width + 2 * margin),
+        ring_(kKeptRows * step_) {
     for (int y = top; y < top + rows; ++y) {
       const u8* pixels = nearest_row(plane, y);
       std::transform(pixels, pixels + plane.width, row(), row(), std::plus<std::uint16_t>());
     }
     extend(row(), plane.width, margin);
+    for (int y = 1; y <= kLead; ++y) slide_to(y);
   }
 
-  std::uint16_t* row() { return sums_.data() + margin_; }
-
-  void move_down() {
-    simd::kernels().slide_sums(nearest_row(plane_, top_ + rows_), nearest_row(plane_, top_),
-                               plane_.width, row());
-    extend(row(), plane_.width, margin_);
-    ++top_;
-  }
+  std::uint16_t* row() { return at(y_); }
+  void move_down() { slide_to(++y_ + kLead); }
 
  private:
-  static constexpr int kKernelOverrun = 16;
+  // The sums lead by some rows, so that their reader never waits for the stores.
+  static constexpr int kKeptRows = 4, kLead = 2;
+
+  std::uint16_t* at(unsigned y) { return &ring_[y % kKeptRows * step_ + margin_]; }
+  void slide_to(int y) {
+    const int leaving = top_ + y - 1;
+    slide_(nearest_row(plane_, leaving + rows_), nearest_row(plane_, leaving), plane_.width,
+           margin_, at(y - 1), at(y));
+  }
+
   const Plane plane_;
-  int top_;
-  const int rows_, margin_;
-  ArenaVector<std::uint16_t> sums_;
+  const int top_, rows_, margin_, step_;
+  const decltype(simd::Kernels::slide_sums) slide_ = simd::kernels().slide_sums;
+  ArenaVector<std::uint16_t> ring_;
+  int y_ = 0;
 };
 
 // The rows of closing(), from the top.

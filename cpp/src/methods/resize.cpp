@@ -1,4 +1,6 @@
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include "fercore/filters.hpp"
 #include "methods/resize.hpp"
@@ -12,19 +14,43 @@ constexpr int kPickBytes = 16, kMostPieces = 8;
 std::vector<std::int32_t> byte_sources(int from_width, int to_width, int pixel_bytes) {
   std::vector<std::int32_t> sources(std::size_t(to_width) * pixel_bytes);
   const NearestIndex column(from_width, to_width);
-  for (int x = 0; x < to_width; ++x)
-    for (int byte = 0; byte < pixel_bytes; ++byte)
+  for (int byte = 0; byte < pixel_bytes; ++byte)
+    for (int x = 0; x < to_width; ++x)
       sources[x * pixel_bytes + byte] = column(x) * pixel_bytes + byte;
   return sources;
 }
 
 // Plans sixteen bytes from `sources` on, unless they are too far apart to be worth shuffling.
 bool plan_pick(const std::int32_t* sources, int row_length, BytePick& pick) {
-  const auto [first, last] = std::minmax_element(sources, sources + kPickBytes);
-  pick.pieces = (*last - *first) / kPickBytes + 1;
-  pick.source = std::min(*first, row_length - pick.pieces * kPickBytes);
+  std::int32_t first = sources[0], last = first;
+  for (int i = 0; i < kPickBytes; ++i)
+    first = std::min(first, sources[i]), last = std::max(last, sources[i]);
+  pick.pieces = (last - first) / kPickBytes + 1;
+  pick.source = std::min(first, row_length - pick.pieces * kPickBytes);
   for (int i = 0; i < kPickBytes; ++i) pick.index[i] = u8(sources[i] - pick.source);
   return pick.pieces <= kMostPieces && pick.source >= 0;
+}
+
+// How each row is resized.
+struct RowPlan {
+  std::array<int, 3> sizes{};  // the width before and after, and a pixel's bytes
+  std::vector<std::int32_t> sources;
+  std::vector<BytePick> picks;  // empty where shuffling does not pay
+};
+
+// Planning takes longer than a small image does.
+const RowPlan& plan_for(int from_width, int to_width, int pixel_bytes) {
+  thread_local RowPlan kept;
+  const std::array<int, 3> sizes{from_width, to_width, pixel_bytes};
+  if (kept.sizes == sizes) return kept;
+  RowPlan plan{sizes, byte_sources(from_width, to_width, pixel_bytes), {}};
+  const int length = to_width * pixel_bytes;
+  bool shuffled = length >= kPickBytes;
+  for (int at = 0; shuffled && at < length; at += kPickBytes)
+    shuffled = plan_pick(&plan.sources[std::min(at, length - kPickBytes)], from_width * pixel_bytes,
+                         plan.picks.emplace_back());
+  if (!shuffled) plan.picks.clear();
+  return kept = std::move(plan);
 }
 
 }  // namespace
@@ -35,26 +61,18 @@ void resize_nearest(const ImageView& image, int width, int height, u8* out) {
           "a YUV or Bayer image cannot be resized by picking pixels");
   validate({out, width, height, row_bytes(image.format, width), image.format});
   const int pixel_bytes = int(row_bytes(image.format, 1)), length = width * pixel_bytes;
-  const std::vector<std::int32_t> sources = byte_sources(image.width, width, pixel_bytes);
-
-  // The last pick is moved back to end with the row.
-  std::vector<BytePick> picks(round_up(length, kPickBytes) / kPickBytes);
-  bool shuffled = length >= kPickBytes;
-  for (int i = 0; shuffled && i < int(picks.size()); ++i)
-    shuffled = plan_pick(&sources[std::min(i * kPickBytes, length - kPickBytes)],
-                         image.width * pixel_bytes, picks[i]);
-
+  const RowPlan& plan = plan_for(image.width, width, pixel_bytes);
   const auto pick_bytes = simd::kernels().pick_bytes;
   const NearestIndex row(image.height, height);
-  for (int y = 0; y < height; ++y, out += length) {
-    const u8* pixels = row_of(image, row(y));
-    if (y > 0 && row(y) == row(y - 1)) {
+  for (int y = 0, last = -1; y < height; ++y, out += length) {
+    const int source = row(y);
+    const u8* pixels = row_of(image, source);
+    if (source == std::exchange(last, source)) {
       std::memcpy(out, out - length, length);
-    } else if (shuffled) {
-      pick_bytes(pixels, picks.data(), int(picks.size()) - 1, out);
-      pick_bytes(pixels, &picks.back(), 1, out + length - kPickBytes);
+    } else if (!plan.picks.empty()) {
+      pick_bytes(pixels, plan.picks.data(), length, out);
     } else {
-      std::transform(sources.begin(), sources.end(), out,
+      std::transform(plan.sources.begin(), plan.sources.end(), out,
                      [pixels](std::int32_t at) { return pixels[at]; });
     }
   }

@@ -184,25 +184,38 @@ void convolve(const Convolution& job) {
     convolve_channels<Form::plain, kTileRows, kTileVectors>(job, 0);
 }
 
-void fold(const Fold& settings) {
+// A row of windows, in vectors of `Columns`. The last overlaps the one before.
+template <int Columns>
+void fold_by(const Fold job) {  // a copy, which the stores cannot touch
   constexpr auto kSumOffset = u8(fold_offset(kSignedLevels, true));
   constexpr auto kDifferenceOffset = u8(fold_offset(kSignedLevels, false));
-  const Fold job = settings;  // a copy, which the stores cannot touch
   const std::ptrdiff_t half = job.channels / 2, column_step = job.stride * job.channels;
   const std::ptrdiff_t row_bytes = job.columns * kRunBytes;
-  for (int y = 0; y < job.rows; ++y) {
-    u8* out = job.out + y % job.stride * job.plane_step + y / job.stride * row_bytes;
+  for (int phase = 0; phase < job.stride; ++phase) {
+    u8* plane = job.out + phase * job.plane_step;
     for (int tap = 0; tap < job.kernel; ++tap)
-      for (std::ptrdiff_t i = 0; i < half; i += kRunBytes, out += job.stride * job.plane_step) {
-        const u8* own = job.input + y * job.row_step + tap * job.channels + i;
+      for (std::ptrdiff_t i = 0; i < half; i += kRunBytes, plane += job.stride * job.plane_step) {
         const std::ptrdiff_t to_partner = (job.kernel - 1 - 2 * tap) * job.channels + half;
-        for (u8* to = out; to < out + row_bytes; to += kRunBytes, own += column_step) {
-          const Bytes16 a = load<Bytes16>(own), b = load<Bytes16>(own + to_partner);
-          store(to, a + b + kSumOffset);
-          store(to + job.differences, a - b + kDifferenceOffset);
+        for (int next = 0; next < job.columns; next += Columns) {
+          const int x = smaller(next, job.columns - Columns);
+          const u8* own =
+              job.input + phase * job.row_step + tap * job.channels + i + x * column_step;
+          u8* to = plane + x * kRunBytes;
+          for (int y = phase; y < job.rows; y += job.stride, to += row_bytes) {
+            const u8* first = own + (y - phase) * job.row_step;
+            const auto a = load_runs<Columns>(first, column_step),
+                       b = load_runs<Columns>(first + to_partner, column_step);
+            store(to, a + b + kSumOffset);
+            store(to + job.differences, a - b + kDifferenceOffset);
+          }
         }
       }
   }
+}
+
+void fold(const Fold& job) {
+  constexpr int kMostColumns = kVectorBytes / kRunBytes;
+  (job.columns >= kMostColumns ? fold_by<kMostColumns> : fold_by<1>)(job);
 }
 
 }  // namespace

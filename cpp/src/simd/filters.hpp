@@ -28,27 +28,55 @@ void look_up(const u8* bytes, std::size_t count, const u8* table, u8* out) {
   for (; i < count; ++i) out[i] = table[bytes[i]];
 }
 
-void pick_bytes(const u8* row, const BytePick* picks, int count, u8* out) {
-  for (const BytePick* pick = picks; pick < picks + count; ++pick, out += 16) {
+void pick_bytes(const u8* row, const BytePick* pick, int length, u8* out) {
+  for (int next = 0; next < length; next += 16, ++pick) {
     const u8* source = row + pick->source;
     Bytes16 index = load<Bytes16>(pick->index), picked = shuffle(load<Bytes16>(source), index);
     for (int piece = 1; piece < pick->pieces; ++piece)
       picked |= shuffle(load<Bytes16>(source + 16 * piece), index -= 16);
-    store(out, picked);
+    store(out + smaller(next, length - 16), picked);
   }
 }
 
-void slide_sums(const u8* __restrict entering, const u8* __restrict leaving, int count,
-                std::uint16_t* __restrict sums) {
-  for (int x = 0; x < count; ++x) sums[x] = std::uint16_t(sums[x] + entering[x] - leaving[x]);
+template <int Lanes>
+FERCORE_INLINE Vector<std::uint16_t, Lanes> widened(const u8* bytes) {
+  using Wide = Vector<std::uint16_t, Lanes>;
+#if defined(FERCORE_SIMD_AVX512)  // GCC would convert each half apart
+  if constexpr (Lanes == 32) return (Wide)_mm512_cvtepu8_epi16(load<__m256i>(bytes));
+#endif
+#if defined(FERCORE_X86)
+  if constexpr (Lanes == 16) return (Wide)_mm256_cvtepu8_epi16(load<__m128i>(bytes));
+#endif
+  return __builtin_convertvector(load<Vector<u8, Lanes>>(bytes), Wide);
 }
 
-// The two kernels below work through a row in chunks, and may read one vector past its reach.
+// Calls use(x, Vector<u8, lanes>()) over a row, in the widest vectors that fit it. The last
+// overlaps the one before.
+template <int Lanes = kVectorBytes / 2, class Use>
+FERCORE_INLINE void across_row(int count, const Use& use) {
+  if constexpr (Lanes > 1)
+    if (count < Lanes) return across_row<(Lanes > 8 ? Lanes / 2 : 1)>(count, use);
+  for (int next = 0; next < count; next += Lanes)
+    use(smaller(next, count - Lanes), Vector<u8, Lanes>());
+}
+
+void slide_sums(const u8* entering, const u8* leaving, int count, int margin,
+                const std::uint16_t* before, std::uint16_t* sums) {
+  const auto slid = [&](int x) { return std::uint16_t(before[x] + entering[x] - leaving[x]); };
+  const std::uint16_t first = slid(0), last = slid(count - 1);
+  across_row(count, [&](int x, auto bytes) {
+    using Sums = Vector<std::uint16_t, sizeof bytes>;
+    store(sums + x, load<Sums>(before + x) + widened<sizeof bytes>(entering + x) -
+                        widened<sizeof bytes>(leaving + x));
+  });
+  for (int x = 0; x < margin; ++x) sums[-1 - x] = first, sums[count + x] = last;
+}
+
+// A long row is worked through in chunks.
 constexpr int kRowChunk = 256, kWordLanes = kByteLanes / 2;
 
 void above_mean(const u8* __restrict gray, const std::uint16_t* column_sums, int count, int radius,
                 int offset, u8* __restrict out) {
-  using Unsigned = Vector<std::uint16_t, kWordLanes>;
   // gray + offset > round(sum / area), without the division.
   const int area = (2 * radius + 1) * (2 * radius + 1), slack = offset * area - area / 2;
   if (radius > 7) {  // sums outgrow 16 bits
@@ -66,21 +94,18 @@ void above_mean(const u8* __restrict gray, const std::uint16_t* column_sums, int
     }
     return;
   }
-  for (int first = 0; first < count; first += kRowChunk) {
-    std::uint16_t sums[kRowChunk];
-    const int size = smaller(kRowChunk, count - first);
-    for (int x = 0; x < size; x += kWordLanes) {
-      Unsigned sum = Unsigned{} + std::uint16_t(area / 2);
-      for (int dx = -radius; dx <= radius; ++dx)
-        sum += load<Unsigned>(column_sums + first + x + dx);
-      store(sums + x, sum);
-    }
-    for (int x = 0; x < size; ++x) {
-      const auto level = larger<std::int16_t>(
-          smaller<std::int16_t>(std::int16_t(gray[first + x] + offset), 256), 0);
-      out[first + x] = sums[x] < std::uint16_t(level * area) ? 255 : 0;
-    }
-  }
+  across_row(count, [&](int x, auto bytes) {
+    using Sums = Vector<std::uint16_t, sizeof bytes>;
+    using Levels = Vector<std::int16_t, sizeof bytes>;
+    const std::uint16_t* column = column_sums + x - radius;
+    Sums sum = load<Sums>(column) + std::uint16_t(area / 2), odd{};
+    for (int dx = 1; dx < 2 * radius; dx += 2)
+      odd += load<Sums>(column + dx), sum += load<Sums>(column + dx + 1);
+    const Levels lifted = (Levels)widened<sizeof bytes>(gray + x) + std::int16_t(offset);
+    const Sums level = (Sums)larger(smaller(lifted, Levels{} + 256), Levels{});
+    store(out + x,
+          __builtin_convertvector(sum + odd < level * std::uint16_t(area), decltype(bytes)));
+  });
 }
 
 // `above` and `below` are the column sums of the `radius` rows on either side of `middle`.
@@ -111,8 +136,11 @@ void gradient(const std::uint16_t* above, const u8* middle, const std::uint16_t*
   }
 }
 
-template <bool Maximum>
+template <bool Maximum, int Lanes = kVectorBytes>
 void cross_of(const u8* upper, const u8* middle, const u8* lower, int count, u8* out) {
+  if constexpr (Lanes > 16)
+    if (count < Lanes + 2) return cross_of<Maximum, Lanes / 2>(upper, middle, lower, count, out);
+  using Row = Vector<u8, Lanes>;
   const auto extreme = [](auto a, auto b, auto c, auto d, auto e) {
     return Maximum ? larger(larger(larger(a, b), larger(c, d)), e)
                    : smaller(smaller(smaller(a, b), smaller(c, d)), e);
@@ -122,15 +150,18 @@ void cross_of(const u8* upper, const u8* middle, const u8* lower, int count, u8*
                      middle[smaller(x + 1, count - 1)]);
   };
   const auto many = [&](int x) {
-    store(out + x, extreme(load<Bytes>(upper + x), load<Bytes>(lower + x), load<Bytes>(middle + x),
-                           load<Bytes>(middle + x - 1), load<Bytes>(middle + x + 1)));
+    store(out + x, extreme(load<Row>(upper + x), load<Row>(lower + x), load<Row>(middle + x),
+                           load<Row>(middle + x - 1), load<Row>(middle + x + 1)));
   };
-  if (count < kByteLanes + 2) {
+  if (count < Lanes + 2) {
     for (int x = 0; x < count; ++x) one(x);
     return;
   }
-  for (int x = 1; x + kByteLanes < count; x += kByteLanes) many(x);
-  many(count - 1 - kByteLanes);
+  many(1);
+  // A store that straddles two cache lines costs double.
+  for (int x = 1 + Lanes - int((std::uintptr_t(out) + 1) % Lanes); x + Lanes < count; x += Lanes)
+    many(x);
+  many(count - 1 - Lanes);
   one(0);
   one(count - 1);
 }
@@ -157,6 +188,40 @@ int run_edges(const u8* mask, int count, std::int32_t* edges) {
     previous = bits >> 63;
   }
   return found;
+}
+
+// In strips whose sums fit bytes.
+void measure_columns(const Plane& source, const MaskColumns& columns) {
+  constexpr int kStripRows = 22;
+  using Lanes = Vector<u8, kVectorBytes>;
+  const Plane mask = source;
+  for (int top = 0; top < mask.height; top += kStripRows)
+    for (int left = 0; left < mask.width; left += kVectorBytes) {
+      const int rows = smaller(kStripRows, mask.height - top);
+      const int width = smaller(kVectorBytes, mask.width - left);
+      Lanes counts{}, sums{}, above{}, ends{}, row{}, pixels{};
+      for (int y = 0; y < rows; ++y) {
+        const u8* first = mask.data + (top + y) * mask.stride + left;
+        if (width == kVectorBytes)
+          pixels = load<Lanes>(first);
+        else
+          __builtin_memcpy(&pixels, first, std::size_t(width));
+        const Lanes set = (Lanes)(pixels != 0);
+        counts -= set, sums += row & set, above -= (Lanes)(counts == 0);
+        ends = larger(ends, (row += 1) & set);
+      }
+      std::uint32_t *__restrict all = columns.counts + left, *__restrict row_sums = columns.row_sums + left,
+                    *__restrict tops = columns.tops + left, *__restrict bottoms = columns.bottoms + left;
+      u8 bytes[4][kVectorBytes];
+      store(bytes[0], counts), store(bytes[1], sums), store(bytes[2], above), store(bytes[3], ends);
+      for (int x = 0; x < width; ++x) {
+        const std::uint32_t count = bytes[0][x], before = all[x], old_top = tops[x],
+                            old_end = bottoms[x];
+        const std::uint32_t new_top = top + bytes[2][x], new_end = top + bytes[3][x];
+        tops[x] = before ? old_top : new_top, bottoms[x] = count ? new_end : old_end;
+        all[x] = before + count, row_sums[x] += bytes[1][x] + count * top;
+      }
+    }
 }
 
 }  // namespace

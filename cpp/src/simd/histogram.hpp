@@ -32,6 +32,40 @@ void count_one_by_one(const Plane& plane, std::uint32_t* counts) {
 }
 #endif
 
+void add_darker(const u8* gray, int count, u8 level, Darker& darker) {
+  std::uint32_t pixels = 0, total = 0;
+  int x = 0;
+#if defined(FERCORE_SIMD_AVX512)  // compilers do not find the masks
+  const __m512i limit = _mm512_set1_epi8(char(level));
+  Vector<std::int64_t, 8> totals{};
+  for (; x + kVectorBytes <= count; x += kVectorBytes) {
+    const __m512i bytes = load<__m512i>(gray + x);
+    pixels += std::uint32_t(__builtin_popcountll(_mm512_cmple_epu8_mask(bytes, limit)));
+    totals += (decltype(totals))_mm512_sad_epu8(_mm512_min_epu8(bytes, limit), __m512i{});
+  }
+  for (int lane = 0; lane < 8; ++lane) total += std::uint32_t(totals[lane]);
+  total -= (x - pixels) * level;
+#else
+  using Lanes = Vector<u8, kVectorBytes>;
+  using Pairs = Vector<std::uint16_t, kVectorBytes / 2>;
+  constexpr int kStretch = 128 * kVectorBytes;  // after which the narrow sums could overflow
+  while (x + kVectorBytes <= count) {
+    Lanes counts{};
+    Pairs totals{};
+    for (const int end = smaller(x + kStretch, count); x + kVectorBytes <= end; x += kVectorBytes) {
+      const Lanes bytes = load<Lanes>(gray + x), dark = (Lanes)(bytes <= level);
+      const Pairs kept = (Pairs)(bytes & dark);
+      counts -= dark, totals += (kept & 255) + (kept >> 8);
+    }
+    const Pairs paired = ((Pairs)counts & 255) + ((Pairs)counts >> 8);
+    for (int lane = 0; lane < kVectorBytes / 2; ++lane)
+      pixels += paired[lane], total += totals[lane];
+  }
+#endif
+  for (; x < count; ++x) pixels += gray[x] <= level, total += gray[x] <= level ? gray[x] : 0;
+  darker.count += pixels, darker.total += total;
+}
+
 void count_bytes(const Plane& plane, std::uint32_t* counts) {
 #if defined(FERCORE_SIMD_AVX512)
   const int area = plane.width * plane.height;

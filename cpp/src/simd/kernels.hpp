@@ -97,6 +97,17 @@ struct BytePick {
   u8 index[16];
 };
 
+// The pixels up to some gray level.
+struct Darker {
+  std::int64_t count, total;
+};
+
+// Of each column of a mask: how many pixels are set, the sum of their rows, the first row that is
+// set, and one past the last.
+struct MaskColumns {
+  std::uint32_t *counts, *row_sums, *tops, *bottoms;
+};
+
 namespace simd {
 
 struct Kernels {
@@ -123,9 +134,13 @@ struct Kernels {
   // 255 above `level` and 0 elsewhere, or with a `flip` of 255 the reverse.
   void (*threshold)(const u8* gray, std::size_t count, u8 level, u8 flip, u8* out);
   void (*look_up)(const u8* bytes, std::size_t count, const u8* table, u8* out);
-  void (*count_bytes)(const Plane&, std::uint32_t* counts);  // adds to 256 counts
-  void (*pick_bytes)(const u8* row, const BytePick* picks, int count, u8* out);
-  void (*slide_sums)(const u8* entering, const u8* leaving, int count, std::uint16_t* sums);
+  void (*count_bytes)(const Plane&, std::uint32_t* counts);          // adds to 256 counts
+  void (*add_darker)(const u8* gray, int count, u8 level, Darker&);  // `count` is under 2^16
+  // The last pick is moved back to end with the row.
+  void (*pick_bytes)(const u8* row, const BytePick* picks, int length, u8* out);
+  // Repeats the end sums `margin` times beyond each end.
+  void (*slide_sums)(const u8* entering, const u8* leaving, int count, int margin,
+                     const std::uint16_t* before, std::uint16_t* sums);
   // In these three, rows reach `radius` (or one) beyond both ends of [0, count).
   void (*above_mean)(const u8* gray, const std::uint16_t* column_sums, int count, int radius,
                      int offset, u8* out);
@@ -135,6 +150,7 @@ struct Kernels {
                         u8* out);  // stays within [0, count)
   // Writes the start and end of each non-zero run, and returns how many numbers that is.
   int (*run_edges)(const u8* mask, int count, std::int32_t* edges);
+  void (*measure_columns)(const Plane& mask, const MaskColumns&);  // which start at 0
 
   // sums[i] += weights[k] * rows[k][i], for each row in turn and without fusing.
   void (*add_weighted_rows)(const std::int8_t* rows, int row_count, int length,

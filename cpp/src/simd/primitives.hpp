@@ -78,6 +78,28 @@ FERCORE_INLINE T larger(T a, T b) {
   return a > b ? a : b;
 }
 
+// So many runs, `step` bytes apart, side by side.
+template <int Count>
+FERCORE_INLINE Vector<u8, Count * kRunBytes> load_runs(const u8* from, std::ptrdiff_t step) {
+  using Runs = Vector<u8, Count * kRunBytes>;
+#if defined(FERCORE_X86)
+  const auto run = [&](int i) { return load<__m128i>(from + i * step); };
+  if constexpr (Count == 2) return (Runs)_mm256_set_m128i(run(1), run(0));
+#endif
+#if defined(FERCORE_SIMD_AVX512)
+  if constexpr (Count == 4) {
+    __m512i runs = _mm512_zextsi128_si512(run(0));
+    FERCORE_UNROLL
+    for (int i = 1; i < 4; ++i)
+      runs = _mm512_mask_broadcast_i32x4(runs, __mmask16(15 << 4 * i), run(i));
+    return (Runs)runs;
+  }
+#endif
+  Bytes16 parts[Count];
+  for (int i = 0; i < Count; ++i) parts[i] = load<Bytes16>(from + i * step);
+  return load<Runs>(parts);
+}
+
 // The int8 dot product. Each 32-bit lane takes four levels times four weights into a Partial,
 // which holds a chain of them; widen() gives the lanes' totals.
 #if defined(FERCORE_SIMD_AVX512)

@@ -107,31 +107,55 @@ bool sample_by_rows(const Plane plane, const SampleGrid& grid, int width, int he
       !(span(grid.column_dy) < kMostRows - 2))
     return false;
   const int rows = int(span(grid.column_dy)) + 3;
+  // Places are found some way ahead: one long chain from coordinate to pixel stalls the CPU.
+  constexpr int kAhead = 32;
+  struct {
+    I32 pairs, tops, across, downward;
+    int left, top, count;
+  } queue[kAhead];
+  int queued = 0;
+  const auto flush = [&] {
+    for (const auto* next = queue; next < queue + queued; out += next++->count) {
+      __m512i upper{}, lower{};
+      __mmask32 above = 0;
+      for (int y = next->top; y < next->top + rows; ++y) {
+        const u8* pixels = plane.data + smaller(y, plane.height - 1) * plane.stride + next->left;
+        const __m512i pairs = (__m512i)next->pairs,
+                      row = _mm512_cvtepu8_epi16(load<__m256i>(pixels));
+        lower = _mm512_mask_permutexvar_epi16(lower, above, pairs, row);
+        above = _mm512_cmpeq_epi16_mask((__m512i)next->tops, _mm512_set1_epi16(short(y)));
+        upper = _mm512_mask_permutexvar_epi16(upper, above, pairs, row);
+      }
+      // Each lane's second byte is the result.
+      const auto blend = [](I32 two, I32 shares) {
+        return (I32)_mm512_dpwssd_epi32(_mm512_set1_epi32(128), (__m512i)two, (__m512i)shares);
+      };
+      const I32 both =
+          blend((I32)upper, next->across) >> 8 | (blend((I32)lower, next->across) << 8 & 0xFF0000);
+      const __m128i bytes =
+          _mm512_maskz_cvtepi32_epi8(0xFFFF, (__m512i)(blend(both, next->downward) >> 8));
+      if (next->count == kLanes)
+        store(out, bytes);
+      else
+        _mm_mask_storeu_epi8(out, __mmask16((1 << next->count) - 1), bytes);
+    }
+    queued = 0;
+  };
   for_places(plane, grid, width, height, [&](const Places& places, int count) {
     const int left =
         smaller(smaller(places.lefts[0], places.lefts[kLanes - 1]), plane.width - kColumns);
-    const int top = smaller(places.tops[0], places.tops[kLanes - 1]);
-    const I32 column = places.lefts - left;
-    const auto pairs = (__m512i)(column | (column + 1) << 16);
-    const auto tops = (__m512i)(places.tops | places.tops << 16);
-    __m512i upper{}, lower{};
-    __mmask32 above = 0;
-    for (int y = top; y < top + rows; ++y) {
-      const u8* pixels = plane.data + smaller(y, plane.height - 1) * plane.stride + left;
-      const __m512i row = _mm512_cvtepu8_epi16(load<__m256i>(pixels));
-      lower = _mm512_mask_permutexvar_epi16(lower, above, pairs, row);
-      above = _mm512_cmpeq_epi16_mask(tops, _mm512_set1_epi16(short(y)));
-      upper = _mm512_mask_permutexvar_epi16(upper, above, pairs, row);
-    }
-    const auto blend = [](__m512i two, I32 share) {
-      return ((I32)_mm512_madd_epi16(two, (__m512i)((256 - share) | share << 16)) + 128) >> 8;
-    };
-    const I32 both = blend(upper, places.across) | blend(lower, places.across) << 16;
-    const __m128i bytes =
-        _mm512_maskz_cvtepi32_epi8(0xFFFF, (__m512i)blend((__m512i)both, places.downward));
-    _mm_mask_storeu_epi8(out, __mmask16((1 << count) - 1), bytes);
-    out += count;
+    const auto both_halves = [](I32 value) { return value << 16 | value; };
+    const auto weights = [](I32 share) { return (share << 16) + (256 - share); };
+    queue[queued] = {both_halves(places.lefts - left) + 0x10000,
+                     both_halves(places.tops),
+                     weights(places.across),
+                     weights(places.downward),
+                     left,
+                     smaller(places.tops[0], places.tops[kLanes - 1]),
+                     count};
+    if (++queued == kAhead) flush();
   });
+  flush();
   return true;
 }
 #endif
