@@ -4,16 +4,22 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
 
-import typer
+import click
 
 from fercore import __version__
 from ferpy.cli import analyze, info, study
 from ferpy.cli.console import complain
+from ferpy.cli.options import Command
 from ferpy.files import describe
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+@click.group(context_settings={"max_content_width": 100})
+@click.version_option(__version__, message="ferpy %(version)s", help="Print the version.")
+def app() -> None:
+    """Reads facial expressions: what faces show, not what people feel."""
+
+
 for command in (
     info.demo,
     analyze.analyze,
@@ -23,25 +29,7 @@ for command in (
     study.stages,
     info.info,
 ):
-    app.command()(command)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"ferpy {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _ferpy(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", help="Print the version.", callback=_print_version, is_eager=True
-        ),
-    ] = False,
-) -> None:
-    """Reads facial expressions: what faces show, not what people feel."""
+    app.command(cls=Command, short_help=str(command.__doc__).partition("\n")[0])(command)
 
 
 @contextmanager
@@ -68,11 +56,21 @@ def _stopping_tidily() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
+def _run() -> int:
+    try:
+        return int(app(prog_name="ferpy", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:  # Click would exit with 1
+        return 128 + signal.SIGINT
+
+
 def main() -> None:
     """Exits with 0 if all went well, 1 if anything failed, 2 for bad usage, 130 if interrupted."""
     try:
         with _stopping_tidily():
-            app(prog_name="ferpy")
+            sys.exit(_run())
     except (OSError, ValueError, ImportError) as error:
         complain(describe(error))
         sys.exit(1)

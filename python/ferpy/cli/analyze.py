@@ -4,13 +4,13 @@ import sys
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer import Option
+import click
 
-from ferpy.cli import options
 from ferpy.cli.console import complain, progress
+from ferpy.cli.options import MODEL, OVERWRITE, SENSITIVITY, finding_faces, option, section
+from ferpy.collection.analysis import Analysis
 from ferpy.collection.api import analyze_files
 from ferpy.collection.formats import Format
 from ferpy.collection.settings import MIN_QUALITY
@@ -18,167 +18,118 @@ from ferpy.collection.tables import STANDARD_OUTPUT
 from ferpy.files import one_line
 from ferpy.video.live import Live
 
-
-def _in(panel: str, help: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
-
-
-_OUT, _COLUMNS, _VIDEO, _STUDY, _RUN = "Outputs", "More columns", "Video", "Studies", "Running"
-_LIVE, _FILE, _SECONDS = "Live sources", "FILE", "SECONDS"
+_FOR_WRITING = "output format summary episodes events report report_faces timeline annotate draw"
+_FOR_WRITING += " show overwrite restart"
 
 
+def _seconds(names: str, help: str, default: float | None = None) -> dict[str, Any]:
+    return option(names, float, help, default, metavar="SECONDS")
+
+
+def _file(names: str, help: str) -> dict[str, Any]:
+    return option(names, str, help, metavar="FILE")
+
+
+@click.argument("inputs", nargs=-1)
+@section(
+    "Live sources",
+    option("--camera", int, "Read this camera until Ctrl-C."),
+    option("--live", bool, "Skip stale frames of a pipe or address, as of a camera."),
+    _seconds("--timeout", "A source that is silent for this long is lost.", Live.timeout),
+    _seconds("--reconnect", "Try a lost one again for this long; may be inf.", Live.reconnect),
+)
+@section(
+    "Outputs",
+    _file("--output -o", "A row for each face in each frame."),
+    option(
+        "--format",
+        click.Choice([each.value for each in Format]),
+        "Of those rows; by default, as named.",
+    ),
+    _file("--summary", "A row for each track, or track and marker."),
+    _file("--episodes", "A row for each spell of an expression."),
+    _file("--events", "Events as JSON Lines; - prints them at once."),
+    option("--report", Path, "One HTML page about all the videos."),
+    option("--report-faces", bool, "Show faces in the report."),
+    option("--timeline", Path, "A picture of one video's scores."),
+    option("--annotate", Path, "Draw the faces: to a file for one input, else to a folder."),
+    option("--draw", str, "Also draw these.", metavar="pose,mesh"),
+    option("--show", bool, "Show a video in a window; Q closes it."),
+    OVERWRITE,
+)
+@section(
+    "More columns",
+    option("--raw", bool, "The scores before smoothing."),
+    option("--regions", bool, "The eyes', mouth's and whole face's scores and vote."),
+    option("--blendshapes", bool, "By MediaPipe's names."),
+    option("--mesh", bool, "x, y and z of 478 points."),
+)
+@finding_faces(MODEL, SENSITIVITY)
+@section(
+    "Video",
+    _seconds("--start", "Begin here.", 0.0),
+    _seconds("--end", "Stop here."),
+    _seconds("--every", "Take the middle frame of each stretch."),
+    option("--rate", float, "Read each folder of photos as a video.", metavar="PER_SECOND"),
+    _seconds("--smoothing", "How far a track's scores are averaged.", 0.2),
+    _seconds("--max-gap", "How long an unseen face keeps its id.", 1.0),
+    option("--max-faces", int, "The most faces to follow at once.", 256),
+)
+@section(
+    "Studies",
+    option("--single", bool, "One participant a video; ignore passers-by."),
+    option("--baseline", str, "Read faces against these seconds at rest.", metavar="FROM:TO|FILE"),
+    option("--markers", Path, "A table of stimuli: name, start, end, and maybe file."),
+    _seconds("--min-duration", "A shorter spell is no episode or event.", 0.25),
+    option("--min-quality", float, "Poorer faces count in no summary or episode.", MIN_QUALITY),
+)
+@section(
+    "Running",
+    option("--workers", int, "Files at a time; by default, one a core."),
+    option("--threads", int, "That share one file's work."),
+    option("--scheduler", str, "Run on this Dask cluster.", metavar="ADDRESS"),
+    option("--restart", bool, "Discard an unfinished job."),
+)
 def analyze(
-    inputs: Annotated[
-        list[str] | None,
-        typer.Argument(help="Photos, videos, folders, globs, addresses, devices, or - for a pipe."),
-    ] = None,
-    camera: Annotated[int | None, _in(_LIVE, "Read this camera until Ctrl-C.")] = None,
-    live: Annotated[
-        bool, _in(_LIVE, "Skip stale frames of a pipe or address, as of a camera.", "--live")
-    ] = False,
-    timeout: Annotated[
-        float, _in(_LIVE, "A source that is silent for this long is lost.", metavar=_SECONDS)
-    ] = Live.timeout,
-    reconnect: Annotated[
-        float, _in(_LIVE, "Try a lost one again for this long; may be inf.", metavar=_SECONDS)
-    ] = Live.reconnect,
-    output: Annotated[
-        str | None, _in(_OUT, "A row for each face in each frame.", "--output", "-o", metavar=_FILE)
-    ] = None,
-    format: Annotated[Format | None, _in(_OUT, "Of those rows; by default, as named.")] = None,
-    summary: Annotated[
-        str | None, _in(_OUT, "A row for each track, or track and marker.", metavar=_FILE)
-    ] = None,
-    episodes: Annotated[
-        str | None, _in(_OUT, "A row for each spell of an expression.", metavar=_FILE)
-    ] = None,
-    events: Annotated[
-        str | None, _in(_OUT, "Events as JSON Lines; - prints them at once.", metavar=_FILE)
-    ] = None,
-    report: Annotated[Path | None, _in(_OUT, "One HTML page about all the videos.")] = None,
-    report_faces: Annotated[bool, _in(_OUT, "Show faces in the report.", "--report-faces")] = False,
-    timeline: Annotated[Path | None, _in(_OUT, "A picture of one video's scores.")] = None,
-    annotate: Annotated[
-        Path | None, _in(_OUT, "Draw the faces: to a file for one input, else to a folder.")
-    ] = None,
-    draw: Annotated[str, _in(_OUT, "Also draw these.", metavar="pose,mesh")] = "",
-    show: Annotated[bool, _in(_OUT, "Show a video in a window; Q closes it.", "--show")] = False,
-    raw: Annotated[bool, _in(_COLUMNS, "The scores before smoothing.", "--raw")] = False,
-    regions: Annotated[
-        bool, _in(_COLUMNS, "The eyes', mouth's and whole face's scores and vote.", "--regions")
-    ] = False,
-    blendshapes: Annotated[bool, _in(_COLUMNS, "By MediaPipe's names.", "--blendshapes")] = False,
-    mesh: Annotated[bool, _in(_COLUMNS, "x, y and z of 478 points.", "--mesh")] = False,
-    model: options.Model = None,
-    detector: options.Detector = None,
-    min_face: options.MinFace = 32,
-    threshold: options.Threshold = None,
-    sensitivity: options.Sensitivity = 1.0,
-    rotate: options.Rotate = "0",
-    bit_depth: options.BitDepth = None,
-    start: Annotated[float, _in(_VIDEO, "Begin here.", metavar=_SECONDS)] = 0,
-    end: Annotated[float | None, _in(_VIDEO, "Stop here.", metavar=_SECONDS)] = None,
-    every: Annotated[
-        float | None, _in(_VIDEO, "Take the middle frame of each stretch.", metavar=_SECONDS)
-    ] = None,
-    rate: Annotated[
-        float | None, _in(_VIDEO, "Read each folder of photos as a video.", metavar="PER_SECOND")
-    ] = None,
-    smoothing: Annotated[
-        float, _in(_VIDEO, "How far a track's scores are averaged.", metavar=_SECONDS)
-    ] = 0.2,
-    max_gap: Annotated[
-        float, _in(_VIDEO, "How long an unseen face keeps its id.", metavar=_SECONDS)
-    ] = 1.0,
-    max_faces: Annotated[int, _in(_VIDEO, "The most faces to follow at once.")] = 256,
-    single: Annotated[
-        bool, _in(_STUDY, "One participant a video; ignore passers-by.", "--single")
-    ] = False,
-    baseline: Annotated[
-        str | None,
-        _in(_STUDY, "Read faces against these seconds at rest.", metavar="FROM:TO|FILE"),
-    ] = None,
-    markers: Annotated[
-        Path | None, _in(_STUDY, "A table of stimuli: name, start, end, and maybe file.")
-    ] = None,
-    min_duration: Annotated[
-        float, _in(_STUDY, "A shorter spell is no episode or event.", metavar=_SECONDS)
-    ] = 0.25,
-    min_quality: Annotated[
-        float, _in(_STUDY, "Poorer faces count in no summary or episode.")
-    ] = MIN_QUALITY,
-    workers: Annotated[int | None, _in(_RUN, "Files at a time; by default, one a core.")] = None,
-    threads: Annotated[int | None, _in(_RUN, "That share one file's work.")] = None,
-    scheduler: Annotated[
-        str | None, _in(_RUN, "Run on this Dask cluster.", metavar="ADDRESS")
-    ] = None,
-    restart: Annotated[bool, _in(_RUN, "Discard an unfinished job.", "--restart")] = False,
-    overwrite: options.Overwrite = False,
+    inputs: tuple[str, ...],
+    camera: int | None,
+    live: bool,
+    timeout: float,
+    reconnect: float,
+    **options: Any,
 ) -> None:
     """Find faces and their expressions. A bad file is reported, and stops nothing else.
 
-    After an interruption, run the same command again to resume.
+    INPUTS are photos, videos, folders, globs, addresses, devices, or - for a pipe. After an
+    interruption, run the same command again to resume.
     """
     if bool(inputs) == (camera is not None):
-        raise typer.BadParameter("give photos, videos or folders, or else --camera N")
+        raise click.UsageError("give photos, videos or folders, or else --camera N")
     opened = partial(Live, timeout=timeout, reconnect=reconnect, finite=False if live else None)
-    sources = [opened(name) if live or Live.accepts(name) else name for name in inputs or []]
+    sources = [opened(name) if live or Live.accepts(name) else name for name in inputs]
+    outputs = {name: options.pop(name) for name in _FOR_WRITING.split()}
     analysis = analyze_files(
-        sources if camera is None else opened(camera),
-        every=every,
-        start=start,
-        end=end,
-        rate=rate,
-        smoothing=smoothing,
-        max_gap=max_gap,
-        max_faces=max_faces,
-        min_duration=min_duration,
-        min_quality=min_quality,
-        single=single,
-        baseline=baseline,
-        markers=markers,
-        regions=regions,
-        raw=raw,
-        blendshapes=blendshapes,
-        mesh=mesh,
-        workers=workers,
-        scheduler=scheduler,
-        tell=complain,
-        model=model,
-        detector=detector,
-        min_face=min_face,
-        threshold=threshold,
-        sensitivity=sensitivity,
-        rotate=options.rotation(rotate),
-        bit_depth=bit_depth,
-        threads=threads,
+        sources if camera is None else opened(camera), tell=complain, **options
+    )
+    _write(analysis, **outputs)
+
+
+def _write(analysis: Analysis, output: str | None, draw: str | None, **options: Any) -> None:
+    format, summary, episodes, events, report = (
+        options[name] for name in ("format", "summary", "episodes", "events", "report")
     )
     if output is None and (format or not (report or episodes or events or summary == "-")):
         output = STANDARD_OUTPUT
     prints = STANDARD_OUTPUT in (output, summary, episodes, events)
+    drawn = [name.strip() for name in (draw or "").split(",") if name.strip()]
     with progress(bar=not (prints and sys.stdout.isatty())) as show_progress:
-        outcome = analysis.write(
-            output,
-            format=format,
-            summary=summary,
-            episodes=episodes,
-            events=events,
-            report=report,
-            report_faces=report_faces,
-            timeline=timeline,
-            annotate=annotate,
-            draw=[name.strip() for name in draw.split(",") if name.strip()],
-            show=show,
-            overwrite=overwrite,
-            restart=restart,
-            progress=show_progress,
-        )
-    is_for_reading = output == STANDARD_OUTPUT and format in (None, Format.table)
+        outcome = analysis.write(output, draw=drawn, progress=show_progress, **options)
+    is_for_reading = output == STANDARD_OUTPUT and format in (None, Format.table.value)
     for row in () if summary or report else outcome.summary:
         print(one_line(_summary_line(row)), file=sys.stdout if is_for_reading else sys.stderr)
     if outcome.errors and outcome.files > 1:
         complain(f"{len(outcome.errors)} of {outcome.files} files had an error")
-    raise typer.Exit(1 if outcome.errors else 0)
+    sys.exit(1 if outcome.errors else 0)
 
 
 def _summary_line(row: Mapping[str, Any]) -> str:

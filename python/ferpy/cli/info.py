@@ -3,13 +3,10 @@
 import importlib.util
 import time
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 import fercore
 from ferpy.analyzer import Analyzer
-from ferpy.cli import options
+from ferpy.cli.options import OVERWRITE, option, section
 from ferpy.files import check_outputs, one_line, optional_output
 from ferpy.images import read_image
 
@@ -22,12 +19,8 @@ def sample_portrait() -> Path:
     return Path(spec.origin).parent / "mpl-data" / "sample_data" / "grace_hopper.jpg"
 
 
-def demo(
-    annotate: Annotated[
-        Path | None, typer.Option(help="Also draw the result to this picture.")
-    ] = None,
-    overwrite: options.Overwrite = False,
-) -> None:
+@section("Output", option("--annotate", Path, "Also draw the result to this picture."), OVERWRITE)
+def demo(annotate: Path | None, overwrite: bool) -> None:
     """Read the expression in a public-domain portrait. Needs no input."""
     from ferpy import drawing
 
@@ -55,9 +48,8 @@ def demo(
     print("Next: ferpy analyze YOUR_PHOTO.jpg --annotate faces.jpg")
 
 
-def info(
-    model: Annotated[Path | None, typer.Option(help="Describe this model file.")] = None,
-) -> None:
+@section("Options", option("--model", Path, "Describe this model file."))
+def info(model: Path | None) -> None:
     """Show the version, the instruction set in use, the model and the limits."""
     analyzer = Analyzer(model)
     file = analyzer.model_file or fercore.builtin_model_file()

@@ -1,84 +1,67 @@
-"""`ferpy train`, `evaluate`, `compare` and `stages`. scikit-learn loads only when one runs.
-
-Each option has the name of the library's argument, so the commands hand theirs on as they are.
-"""
+"""`ferpy train`, `evaluate`, `compare` and `stages`. scikit-learn loads only when one runs."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from typer import Argument, BadParameter, Option
+import click
 
 import ferpy
 from ferpy.cli.console import progress, tell
-from ferpy.cli.options import (
-    BitDepth,
-    Detector,
-    MinFace,
-    Overwrite,
-    Rotate,
-    Sensitivity,
-    Threshold,
-    rotation,
-)
+from ferpy.cli.options import OVERWRITE, SENSITIVITY, Decorator, finding_faces, option, section
 from ferpy.files import one_line
 
 _METHODS = "embedding, merged, eyes, mouth, rsb, polynomials, coefficients, units"
 _ALL_METHODS = f"{_METHODS}, voting, pca, gabor"
 _CLASSIFIERS = "mlp, svm, svm-ovr, 1nn, knn, tree, forest, adaboost, boosting"
 
-Data = Annotated[
-    Path, Argument(help="A folder for each label, a CSV of paths and labels, or a public set.")
-]
-Finished = Annotated[
-    str | None, Option(metavar="builtin|FILE", help="Score this finished model as it is.")
-]
-Labels = Annotated[str | None, Option(help="Use only these labels, separated by commas.")]
-Person = Annotated[
-    str | None, Option(metavar="REGEX", help=r"Finds the person in each path, such as '/(\d+)_'.")
-]
-ByPerson = Annotated[bool, Option("--by-person/--mix-people", help="Keep each person in one fold.")]
-Folds = Annotated[int | None, Option(min=2, help="By default 5, or as many as the data allows.")]
-Split = Annotated[
-    str | None, Option(metavar="test|validation", help="Score this part of the set, without folds.")
-]
-Cropped = Annotated[
-    bool, Option("--cropped", help="The images are face crops; do not search them.")
-]
-EstimateUnits = Annotated[
-    bool, Option("--estimate-units", help="Take action units from photos, even beside coded ones.")
-]
-Cascade = Annotated[
-    Path | None, Option(help="Find faces with this Haar cascade, as the papers do.")
-]
-Seed = Annotated[int, Option(min=0, help="Of the folds and the classifiers.")]
-Threads = Annotated[int | None, Option(min=1, help="Photos read at once; by default, one a core.")]
-Printed = Annotated[Literal["table", "json"], Option("--format", help="Of what is printed.")]
-Json = Annotated[Path | None, Option(help="Also write the results here.")]
-Html = Annotated[Path | None, Option(help="Also write an HTML report here.")]
+_CASCADE = option("--cascade", Path, "Find faces with this Haar cascade, as the papers do.")
+_READING_DATA = (
+    option("--labels", str, "Use only these labels, separated by commas."),
+    option("--cropped", bool, "The images are face crops; do not search them."),
+    option("--seed", click.IntRange(0), "Of the folds and the classifiers.", 0),
+    option("--threads", click.IntRange(1), "Photos read at once; by default, one a core."),
+)
 
 
-def train(
-    data: Data,
-    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
-    method: Annotated[str, Option(help=f"{_METHODS}.")] = "embedding",
-    labels: Labels = None,
-    split: Annotated[
-        str | None, Option(help="Use only these parts of the set, such as train.")
-    ] = None,
-    cropped: Cropped = False,
-    seed: Seed = 0,
-    threads: Threads = None,
-    overwrite: Overwrite = False,
-    cascade: Cascade = None,
-    detector: Detector = None,
-    min_face: MinFace = 32,
-    threshold: Threshold = None,
-    rotate: Rotate = "0",
-    bit_depth: BitDepth = None,
-) -> None:
-    """Train a model on your own labels, for `--model` and for the C++ core."""
-    training = _run(ferpy.train, **locals())
+def _scoring(*choices: dict[str, Any]) -> Decorator:
+    return section(
+        "Scoring",
+        *choices,
+        option("--model", str, "Score this finished model as it is.", metavar="builtin|FILE"),
+        option(
+            "--person", str, r"Finds the person in each path, such as '/(\d+)_'.", metavar="REGEX"
+        ),
+        option("--by-person/--mix-people", bool, "Keep each person in one fold.", True),
+        option("--folds", click.IntRange(2), "By default 5, or as many as the data allows."),
+        option(
+            "--split", str, "Score this part of the set, without folds.", metavar="test|validation"
+        ),
+        option("--estimate-units", bool, "Take action units from photos, even beside coded ones."),
+        *_READING_DATA,
+        option("--format printed", click.Choice(["table", "json"]), "Of what is printed.", "table"),
+        option("--json", Path, "Also write the results here."),
+        option("--report", Path, "Also write an HTML report here."),
+        OVERWRITE,
+    )
+
+
+@click.argument("data", type=Path)
+@section(
+    "Training",
+    option("--output -o", Path, "The model file to write.", required=True),
+    option("--method", str, f"{_METHODS}.", "embedding"),
+    option("--split", str, "Use only these parts of the set, such as train."),
+    *_READING_DATA,
+    OVERWRITE,
+)
+@finding_faces(_CASCADE)
+def train(output: Path, **options: Any) -> None:
+    """Train a model on your own labels, for `--model` and for the C++ core.
+
+    DATA is a folder for each label, a CSV of paths and labels, or a public set.
+    """
+    training = _run(ferpy.train, output=output, **options)
     _tell_of_files(training.skipped, training.remarks)
     counts = ", ".join(f"{label} {count}" for label, count in training.labels.items())
     skipped = f"{len(training.skipped)} skipped"
@@ -88,93 +71,48 @@ def train(
     print("`ferpy evaluate` tells how well it does on faces that it has not seen.")
 
 
-def evaluate(
-    data: Data,
-    method: Annotated[
-        str | None, Option(help=f"{_ALL_METHODS}. The default is embedding, or units.")
-    ] = None,
-    classifier: Annotated[
-        str | None, Option(help=f"{_CLASSIFIERS}. Each method has a default.")
-    ] = None,
-    model: Finished = None,
-    labels: Labels = None,
-    person: Person = None,
-    by_person: ByPerson = True,
-    folds: Folds = None,
-    split: Split = None,
-    cropped: Cropped = False,
-    estimate_units: EstimateUnits = False,
-    seed: Seed = 0,
-    threads: Threads = None,
-    printed: Printed = "table",
-    json: Json = None,
-    report: Html = None,
-    overwrite: Overwrite = False,
-    cascade: Cascade = None,
-    detector: Detector = None,
-    min_face: MinFace = 32,
-    threshold: Threshold = None,
-    sensitivity: Sensitivity = 1.0,
-    rotate: Rotate = "0",
-    bit_depth: BitDepth = None,
-) -> None:
-    """Score a finished model on your labels, or cross-validate one method by person."""
-    _print_evaluation(ferpy.evaluate, **locals())
+@click.argument("data", type=Path)
+@_scoring(
+    option("--method", str, f"{_ALL_METHODS}. The default is embedding, or units."),
+    option("--classifier", str, f"{_CLASSIFIERS}. Each method has a default."),
+)
+@finding_faces(_CASCADE, SENSITIVITY)
+def evaluate(**options: Any) -> None:
+    """Score a finished model on your labels, or cross-validate one method by person.
+
+    DATA is as for `ferpy train`.
+    """
+    _print_evaluation(ferpy.evaluate, **options)
 
 
-def compare(
-    data: Data,
-    methods: Annotated[
-        str | None, Option(help=f"Some of {_ALL_METHODS}, builtin. By default, all that apply.")
-    ] = None,
-    classifiers: Annotated[str | None, Option(help=f"Some of {_CLASSIFIERS}; or all.")] = None,
-    model: Finished = None,
-    labels: Labels = None,
-    person: Person = None,
-    by_person: ByPerson = True,
-    folds: Folds = None,
-    split: Split = None,
-    cropped: Cropped = False,
-    estimate_units: EstimateUnits = False,
-    seed: Seed = 0,
-    threads: Threads = None,
-    printed: Printed = "table",
-    json: Json = None,
-    report: Html = None,
-    overwrite: Overwrite = False,
-    cascade: Cascade = None,
-    detector: Detector = None,
-    min_face: MinFace = 32,
-    threshold: Threshold = None,
-    sensitivity: Sensitivity = 1.0,
-    rotate: Rotate = "0",
-    bit_depth: BitDepth = None,
-) -> None:
-    """Score the methods and the built-in model side by side, on the same folds."""
-    _print_evaluation(ferpy.compare, **locals())
+@click.argument("data", type=Path)
+@_scoring(
+    option("--methods", str, f"Some of {_ALL_METHODS}, builtin. By default, all that apply."),
+    option("--classifiers", str, f"Some of {_CLASSIFIERS}; or all."),
+)
+@finding_faces(_CASCADE, SENSITIVITY)
+def compare(**options: Any) -> None:
+    """Score the methods and the built-in model side by side, on the same folds.
+
+    DATA is as for `ferpy train`.
+    """
+    _print_evaluation(ferpy.compare, **options)
 
 
-def stages(
-    photo: Path,
-    output: Annotated[Path, Option("--output", "-o", help="The picture to write.")],
-    overwrite: Overwrite = False,
-    cascade: Cascade = None,
-    detector: Detector = None,
-    min_face: MinFace = 32,
-    threshold: Threshold = None,
-    rotate: Rotate = "0",
-    bit_depth: BitDepth = None,
-) -> None:
+@click.argument("photo", type=Path)
+@section("Output", option("--output -o", Path, "The picture to write.", required=True), OVERWRITE)
+@finding_faces(_CASCADE)
+def stages(**options: Any) -> None:
     """Draw each stage of the published methods for a photo's largest face."""
-    ferpy.draw_stages(**_for_the_library(**locals()))
+    ferpy.draw_stages(**_for_the_library(**options))
 
 
-def _for_the_library(cascade: Path | None, rotate: str, **options: Any) -> dict[str, Any]:
+def _for_the_library(cascade: Path | None, **options: Any) -> dict[str, Any]:
     if cascade and options["detector"]:
-        raise BadParameter("give --cascade or --detector, not both")
+        raise click.UsageError("give --cascade or --detector, not both")
     if cascade:
         options["detector"] = ferpy.HaarDetector(cascade, options["min_face"])
-    return {**options, "rotate": rotation(rotate)}
+    return options
 
 
 def _run(work: Callable[..., Any], **options: Any) -> Any:
