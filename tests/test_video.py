@@ -4,7 +4,7 @@ import os
 import shutil
 import struct
 from contextlib import closing, suppress
-from itertools import pairwise
+from itertools import pairwise, product
 from unittest import mock
 
 import av
@@ -66,8 +66,9 @@ def test_every_takes_the_middle_frames(analyzer, clip):
         analyzer.stream(clip, every=0)
 
 
-@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
-@pytest.mark.parametrize("damage", ["cut", "zeroed"])
+@pytest.mark.parametrize(
+    ("suffix", "damage"), [*product(["mp4", "mkv"], ["cut", "zeroed"]), ("ts", "cut")]
+)
 def test_a_damaged_file_yields_what_it_can_and_says_so(analyzer, tmp_path, suffix, damage):
     path = write_video(
         tmp_path / f"v.{suffix}",

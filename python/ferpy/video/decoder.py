@@ -25,6 +25,7 @@ QUICK_START = {"analyzeduration": "500000"}  # microseconds; FFmpeg would watch 
 _USUAL_RATE = 25
 _MISSING_SECONDS = 0.25  # a file that ends this much before its stated length is cut off
 _STATE_THEIR_LENGTH = ("asf", "avi", "flv", "matroska", "mov", "mxf")  # others' is a guess
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
 _HELD_BYTES = 32 * 2**20  # of packets read ahead of the decoder
 _NEAR_A_JOINT = 3  # packets
 _WIDEST_PIXEL = 8  # a shape beyond this is a damaged header
@@ -162,6 +163,11 @@ class Decoder(Source):
         if self._corrupt_at is not None and self._read >= self._corrupt_at + _NEAR_A_JOINT:
             self.note_damage("cut off or damaged")
 
+    def _ends_within_a_packet(self) -> bool:
+        """MPEG-TS states no length, and FFmpeg drops half a packet without a word."""
+        size = self.container.size if self.format == "mpegts" and self.has_size else 0
+        return all(size % length for length in _TRANSPORT_PACKET_BYTES)
+
     def _demux(self) -> Generator[Packet, None, None]:
         ends: dict[av.stream.Stream, int] = {}
         try:
@@ -179,7 +185,7 @@ class Decoder(Source):
             # A server that states no length marks the end by hanging up.
             if error.errno != errno.EIO or self.has_size:
                 self.note_damage(f"cut off or damaged ({error.strerror})")
-        if self._corrupt_at is not None:
+        if self._corrupt_at is not None or self._ends_within_a_packet():
             self.note_damage("cut off or damaged")
         if ends and self.format in _STATE_THEIR_LENGTH:
             reached = max(float(end * (s.time_base or 0)) for s, end in ends.items())
