@@ -98,7 +98,8 @@ def photos(effort: Effort, folder: Path) -> Iterator[Row]:
         "import cv2, glob; cv2.setNumThreads(1)\n"
         f"for file in glob.glob({str(album / '*')!r}): cv2.imread(file)"
     )
-    one, reading, two = race([analyzing(album), script_clock(read), analyzing(album, 2)], 1)
+    clocks = [analyzing(album), script_clock(read), analyzing(album, 2)]
+    one, reading, two = race(clocks, min(effort.rounds, LONG_ROUNDS))
     yield compared(f"{effort.photos:,} JPEGs of 640×480", one, reading, "`cv2.imread` alone", 1.3)
     yield compared("The same on two cores", two, one, "one core", 0.6)
 

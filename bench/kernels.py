@@ -78,10 +78,7 @@ def merged_image(gray: np.ndarray) -> np.ndarray:
     return (merged - np.float32(mean)) / np.float32(deviation)
 
 
-def two_thirds(gray: np.ndarray) -> inputs.Size:
-    return gray.shape[1] * 2 // 3, gray.shape[0] * 2 // 3
-
-
+TWO_THIRDS = {(height, width): (width * 2 // 3, height * 2 // 3) for width, height in SIZES}
 KERNELS = {
     "threshold": (
         lambda g: fercore.threshold(g, 99),
@@ -95,8 +92,8 @@ KERNELS = {
     ),
     "otsu": (fercore.otsu, lambda g: cv2.threshold(g, 0, 255, cv2.THRESH_OTSU)),
     "resize_nearest": (
-        lambda g: fercore.resize_nearest(g, *two_thirds(g)),
-        lambda g: cv2.resize(g, two_thirds(g), interpolation=cv2.INTER_NEAREST),
+        lambda g: fercore.resize_nearest(g, *TWO_THIRDS[g.shape]),
+        lambda g: cv2.resize(g, TWO_THIRDS[g.shape], interpolation=cv2.INTER_NEAREST),
     ),
     "tanh_filter": (fercore.tanh_filter, lambda g: cv2.LUT(g, TANH)),
     "sine_filter": (fercore.sine_filter, lambda g: cv2.LUT(g, SINE)),

@@ -43,10 +43,15 @@ def seconds_of(work: Work, calls: int = 1) -> float:
 
 
 def clock(work: Work, effort: Effort, items: int = 1) -> Clock:
-    """For work in this process, which is warmed up first and then repeated in short bursts."""
+    """For work in this process, repeated in short bursts. Each starts with warm caches."""
     work()
     calls = max(1, int(effort.burst_seconds / seconds_of(work)))
-    return lambda: seconds_of(work, calls) / items
+
+    def burst() -> float:
+        work()
+        return seconds_of(work, calls) / items
+
+    return burst
 
 
 def output_of(*command: object, **environment: str) -> str:
