@@ -169,6 +169,13 @@ def test_a_face_that_appears_in_a_noisy_picture_is_found_in_time(analyzer):
     assert not any(counts[:16]) and counts[-1] == 1
 
 
+def test_a_faint_face_that_appears_on_a_still_picture_is_found_in_time(analyzer):
+    tracker, faint = analyzer.tracker(), (HEAD // 8 + 100)[::2, ::2]
+    frames = [scene(*[(faint, 400, 300)] * (index >= 16)) for index in range(24)]
+    counts = [len(tracker.update(frame, index / 30)) for index, frame in enumerate(frames)]
+    assert not any(counts[:16]) and counts[-1] == 1
+
+
 def test_a_sudden_change_gets_a_full_search_though_no_face_was_lost(analyzer):
     tracker = analyzer.tracker()
     for index in range(10):

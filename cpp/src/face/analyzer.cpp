@@ -71,8 +71,9 @@ Face classified(const Analyzer& analyzer, const ImageView& crop, bool regions) {
   Reading how;
   how.sensitivity = analyzer.options().sensitivity, how.regions = regions;
   Face face;
-  analyzer.model().parts().classify(search->pyramid(), Window::whole(crop), how, search->scratch(),
-                                    face);
+  const FaceModel& model = analyzer.model().parts();
+  model.classify(search->pyramid(), Window::whole(crop), how, search->scratch(), face);
+  model.settle(search->pyramid(), Window::whole(crop), how, search->scratch(), face);
   return face;
 }
 
@@ -146,6 +147,7 @@ Face Analyzer::read(const ImageView& crop) const {
   face.detection_score = kUnknown;
   face.landmarks = aligned_landmarks(whole);
   model_.parts().read(search->pyramid(), whole, how, search->scratch(), face);
+  model_.parts().settle(search->pyramid(), whole, how, search->scratch(), face);
   return face;
 }
 

@@ -64,19 +64,19 @@ Verdict FaceModel::read(const Pyramid& image, const Window& window, const Readin
   return verdict;
 }
 
-Window FaceModel::settle(const Pyramid& image, const Window& window, const Reading& how,
-                         Scratch& scratch, Face& face) const {
-  constexpr float kCloseCall = 0.25f;  // the runner-up's score over the leader's
-  const auto rivals = [&](float score) {
-    return score > kCloseCall * face.scores[face.expression];
-  };
-  if (classifier_ != describer_ || face.expression < 0 ||
-      std::count_if(face.scores.begin(), face.scores.end(), rivals) < 2)
-    return window;
-  const Window own = reading_window(face.landmarks);
-  classify(image, own, how, scratch, face);
+Correction FaceModel::settle(const Pyramid& image, const Window& window, const Reading& how,
+                             Scratch& scratch, Face& face) const {
+  if (user_ || classifier_ != describer_) return {};
+  const Correction correction =
+      classifier_->reconsider(image, window, how.sensitivity, scratch, face);
+  correct(correction, how, face);
+  return correction;
+}
+
+void FaceModel::correct(const Correction& correction, const Reading& how, Face& face) const {
+  if (correction.count == 0) return;
+  classifier_->correct(correction, how.regions, face);
   conclude(face);
-  return own;
 }
 
 void FaceModel::conclude(Face& face) const {

@@ -38,10 +38,10 @@ class FaceModel {
   Verdict read(const Pyramid& image, const Window& window, const Reading& how, Scratch& scratch,
                Face& face) const;
 
-  // The detector's framing wavers a little, which can tip a close call. For one, this scores the
-  // face again in the window of the network's own landmarks. Returns the window that counted.
-  Window settle(const Pyramid& image, const Window& window, const Reading& how, Scratch& scratch,
-                Face& face) const;
+  // Settles a close call by further readings around `window`, and returns what they changed.
+  Correction settle(const Pyramid& image, const Window& window, const Reading& how,
+                    Scratch& scratch, Face& face) const;
+  void correct(const Correction& correction, const Reading& how, Face& face) const;
 
   // Sets the scores that the classifier alone gives for this very window.
   void classify(const Pyramid& image, const Window& window, const Reading& how, Scratch& scratch,

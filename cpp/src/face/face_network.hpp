@@ -14,6 +14,9 @@ constexpr float kLeastVisibility = 0.5f;
 // Has length 1, and points alike for pictures of one face. It never leaves the tracker's memory.
 using Likeness = Values<64>;
 
+// What further readings add to the logarithms of a face's scores.
+using Correction = Scores;
+
 // What is known of a face before the network sees it.
 enum class Prior {
   doubted,  // a caller's box, in which the detector found none
@@ -56,12 +59,21 @@ class FaceNetwork {
   void score(const Network::Outputs& outputs, float sensitivity, bool regions, Scratch& scratch,
              Face& face) const;
 
+  // The scores waver a little with the framing, which can tip a close call. For one, this reads
+  // the face again in zoomed copies of `window`, until the mean is clear. Empty if there is none.
+  Correction reconsider(const Pyramid& image, const Window& window, float sensitivity,
+                        Scratch& scratch, const Face& face) const;
+  void correct(const Correction& correction, bool regions, Face& face) const;
+
   void embed(const Network::Outputs& outputs, float* embedding) const;
   Mesh mesh(const MeshCode& code) const;
 
  private:
   void load_embedding(const Fields& fields);
+  void load_opinions(const Fields& fields);
+  void cut(const Pyramid& image, const Window& window, Scratch& scratch) const;
   const u8* input_of(FaceRegion region, Scratch& scratch) const;
+  Scores score_whole(const Network::Outputs& outputs, float sensitivity) const;
   Scores score_half(FaceRegion region, Scratch& scratch) const;
   Scores calibrated(FaceRegion region, const float* logits, const float* faint = nullptr,
                     float sensitivity = 0) const;
@@ -73,7 +85,10 @@ class FaceNetwork {
   int side_, margin_;
   bool oversampled_;
   Network network_;
-  std::optional<Network> eyes_;             // reads the upper half in place of network_
+  std::optional<Network> eyes_;  // reads the upper half in place of network_
+  bool eyes_symmetric_ = false;
+  std::vector<float> zooms_,
+      leads_;  // of each further reading, and the lead that makes it needless
   std::vector<float> sharpness_, offsets_;  // per region, and per region and label
   Head expression_, faint_, covered_, presence_, geometry_, landmarks_, mesh_, likeness_;
   float least_presence_, least_quality_, least_likeness_;

@@ -256,10 +256,13 @@ void Search::read(const Reading& how, std::size_t first, std::size_t end,
     own.sensitivity = options_.sensitivity, own.prior = found.prior;
     face.landmarks = found.landmarks;
     found.verdict = model_->read(pyramid_, found.window, own, scratch(worker), face);
-    if (found.prior != Prior::followed && found.verdict.placed)
-      found.window = model_->settle(pyramid_, found.window, own, scratch(worker), face);
+    const Window anchor = model_->reading_window(face.landmarks);
+    // In video, smoothing does the same work at no cost.
+    if (found.prior == Prior::followed)
+      model_->correct(found.correction, own, face);
+    else
+      found.correction = model_->settle(pyramid_, anchor, own, scratch(worker), face);
     if (!found.held) {
-      const Window anchor = model_->reading_window(face.landmarks);
       if (!found.refined) found.carry(found.anchor, anchor);
       found.anchor = anchor;
       found.landmarks = face.landmarks;

@@ -29,6 +29,7 @@ struct Sighting : Detection {
   bool held = false;            // its pixels have not changed, so neither has its window
   float least_size = 1;         // as a share of the usual least size
   std::int64_t continues = -1;  // the track whose picture was found again in this very place
+  Correction correction{};      // kept while the face is held, so that its scores hold too
   Verdict verdict{};
 };
 

@@ -24,6 +24,11 @@ struct Window {
     return {{width / 2, height / 2}, {width, 0}, {0, height}};
   }
 
+  // With `factor` times the side.
+  Window zoomed(float factor) const {
+    return {centre, {across.x * factor, across.y * factor}, {down.x * factor, down.y * factor}};
+  }
+
   // From crop coordinates that run from -0.5 to 0.5.
   Point at(float x, float y) const {
     return {centre.x + x * across.x + y * down.x, centre.y + x * across.y + y * down.y};

@@ -13,9 +13,8 @@ constexpr float kStrongestEdge = 0.7f;  // times the mean, so that an outline ca
 }  // namespace
 
 Appearance::Appearance(const Pyramid& image, const Window& face) {
-  Window head = face;
+  Window head = face.zoomed(kZoomOut);
   head.centre = face.at(0, -kShiftUp);
-  for (Point* edge : {&head.across, &head.down}) *edge = {edge->x * kZoomOut, edge->y * kZoomOut};
   u8 pixels[kSide + 2][kSide + 2];
   image.crop(head, kSide + 2, pixels[0]);
   for (int y = 0; y < kSide; ++y)

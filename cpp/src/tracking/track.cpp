@@ -59,6 +59,7 @@ Sighting Track::follow(Search& search, double seconds) const {
   Appearance::Match match = match_at(last_.anchor);
   next.held = match.whole >= kUnchanged;
   if (next.held) return next;
+  next.correction = {};
 
   const Window ahead = shifted(last_.anchor, shift_by(seconds));
   if (difference(last_.anchor, ahead) >= kStillWindow) {
@@ -94,9 +95,8 @@ float Track::resemblance(const Candidate& candidate, float distance, float least
 
 void Track::rescale(float across, float down) {
   const float zoom = std::sqrt(across * down);
-  Window anchor = last_.anchor;
+  Window anchor = last_.anchor.zoomed(zoom);
   anchor.centre = {anchor.centre.x * across, anchor.centre.y * down};
-  for (Point* edge : {&anchor.across, &anchor.down}) *edge = {edge->x * zoom, edge->y * zoom};
   last_.carry(last_.anchor, anchor);
   last_.window = last_.anchor = anchor;
   last_.least_size = std::min(last_.least_size * zoom, 1.f);
