@@ -99,6 +99,16 @@ def test_a_model_without_an_eyes_network_reads_them_with_its_main_one(with_eyes,
     assert plain.mouth == full.mouth and plain.eyes != full.eyes
 
 
+def test_a_mouth_network_reads_the_lower_half_as_one_for_the_eyes_reads_the_upper(with_eyes, crop):
+    tensors = {name: value for name, value in with_eyes.items() if not name.startswith("mouth.")}
+    tensors |= {f"mouth{name[4:]}": tensors[name] for name in tensors if name.startswith("eyes.")}
+    tensors |= {"calibration.sharpness": np.ones(3), "calibration.offsets": np.zeros(24)}
+    analyzer = fercore.Analyzer(fercore.Model(fercore.pack_model(tensors | {"crop.margin": 0})))
+    upright, swapped = analyzer.classify_regions([crop, np.roll(crop, len(crop) // 2, 0)])[0]
+    assert_allclose(upright[:2], swapped[1::-1], atol=1e-6)
+    assert abs(upright[0] - upright[1]).max() > 1e-3
+
+
 def test_an_eyes_network_of_the_wrong_shape_is_refused(with_eyes):
     with pytest.raises(fercore.ModelError, match="eyes"):
         fercore.Model(fercore.pack_model(with_eyes | {"eyes.0.stride": 1}))

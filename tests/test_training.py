@@ -66,7 +66,8 @@ def assert_alike(core, floats):
 
 
 def test_the_core_gives_what_the_float_face_network_does(run_recipe, folder):
-    network = run_recipe(expression, "--teacher-steps 2 --steps 30 --eyes-steps 2")
+    steps = "--teacher-steps 2 --first-steps 20 --second-steps 6 --third-steps 6 --expert-steps 2"
+    network = run_recipe(expression, steps)
     tensors = fercore.unpack_model((folder / "expression.fer").read_bytes())
     tensors |= {"calibration.sharpness": np.ones(3), "calibration.offsets": np.zeros(24)}
     tensors |= {"presence.least": 0.0, "quality.least": 0.0}

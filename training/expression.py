@@ -2,15 +2,17 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 import fercore
-from training import teacher
+from training import lessons, teacher
 from training.backgrounds import Backgrounds
 from training.calibrate import calibrate
 from training.data import LABELS, load_ferplus, load_scenes
+from training.experts import ROWS, ExpertSamples, expert_network, region_levels
 from training.export import network_tensors
 from training.faces import Faces
 from training.fit import fit, recipe_arguments
@@ -18,10 +20,10 @@ from training.hands import Hands
 from training.heads import Heads
 from training.losses import FaceLoss
 from training.mesh import MeshBasis
-from training.network import Conv, ConvStack, Mirror
+from training.network import Conv, ConvStack
 from training.optimisers import optimisers_for
 from training.quantise import quantise
-from training.samples import HALF, MARGIN, FaceSamples
+from training.samples import FaceSamples
 from training.views import SIDE, WHOLE_CROP, random_windows, views_of
 
 # The sides are 60, 29, 15, 8, 4 and 1: each layer's windows lie symmetrically.
@@ -34,26 +36,18 @@ def face_network(heads: Heads) -> ConvStack:
     return ConvStack(LAYERS, Conv(len(mirror.signs), 1, 1, 0), mirror=mirror)
 
 
-def eyes_network(start: ConvStack) -> ConvStack:
-    """Gives a logit per label for each column of an upper half; they are to be averaged."""
-    unchanged = Mirror(range(len(LABELS)), [1] * len(LABELS))
-    eyes = ConvStack(LAYERS[:-1], Conv(len(LABELS), 2, padding=0), 0.1, unchanged)
-    eyes.layers.load_state_dict(start.layers[:-1].state_dict())
-    return eyes
-
-
 def mesh_basis(faces: Faces) -> MeshBasis:
     rng = np.random.default_rng(0)
     rows = rng.choice(np.flatnonzero(faces.meshed), 8000)
     return MeshBasis(views_of(faces, rows, random_windows(faces, rows, rng)).meshes)
 
 
-def _validation(most: int | None, first_row: int, end_row: int) -> tuple[np.ndarray, np.ndarray]:
-    """Input levels from some rows of FER+'s validation crops, and their labels."""
+def _validation(most: int | None, region: str = "whole") -> tuple[np.ndarray, np.ndarray]:
+    """Input levels from FER+'s validation crops, and their labels."""
     faces = load_ferplus("PublicTest")
     crops = faces.crops[:most]
     crops = fercore.crop_windows(crops, np.tile(WHOLE_CROP, (len(crops), 1, 1)), SIDE)
-    return fercore.standardise(crops, MARGIN, first_row, end_row), faces.labels[:most]
+    return region_levels(crops, region), faces.labels[:most]
 
 
 def _logits(network: ConvStack, levels: np.ndarray) -> np.ndarray:
@@ -64,63 +58,92 @@ def _accuracy(levels: np.ndarray, labels: np.ndarray, network: ConvStack) -> str
     return f"validation accuracy {np.mean(_logits(network, levels).argmax(1) == labels):.4f}"
 
 
-def face_samples(runs: Path, most: int | None, teacher_steps: int = teacher.STEPS) -> FaceSamples:
+def materials(
+    runs: Path, most: int | None, teacher_steps: int = teacher.STEPS
+) -> tuple[Faces, Backgrounds, Hands]:
     scenes = load_scenes("train", most)
-    return FaceSamples(
-        Faces(scenes, runs, most, teacher_steps), Backgrounds(scenes, runs, most), Hands(most)
-    )
+    return Faces(scenes, runs, most, teacher_steps), Backgrounds(scenes, runs, most), Hands(most)
 
 
-def model_file(
-    network: ConvStack, eyes: ConvStack, samples: FaceSamples, basis: MeshBasis, most: int | None
-) -> bytes:
-    upper, labels = _validation(most, 0, HALF)
-    regions = [(eyes, upper[:, :HALF].copy())]
-    regions += [(network, _validation(most, first, SIDE)[0]) for first in (HALF, 0)]
-    sharpness, offsets = zip(
-        *(calibrate(_logits(*region), labels) for region in regions), strict=True
-    )
-    rng, batches = np.random.default_rng(0), 2 if most else 20
-    levels = np.concatenate([samples.batch(rng).levels for _ in range(batches)])
-    halves = np.concatenate([samples.upper_halves(rng)[0] for _ in range(batches // 2)])
-    return fercore.pack_model(
-        {
-            "kind": "network",
-            "calibration.sharpness": np.array(sharpness),
-            "calibration.offsets": np.array(offsets),
-            **network_tensors(network, levels, basis, sharpness[-1]),
-            **quantise(eyes, halves, "eyes")[0],
-        }
-    )
-
-
-def main() -> ConvStack:
-    arguments = recipe_arguments(__doc__, teacher_steps=teacher.STEPS, steps=20000, eyes_steps=6000)
-    runs, most = arguments.runs, arguments.most
-    samples = face_samples(runs, most, arguments.teacher_steps)
-    basis = mesh_basis(samples.faces)
-    heads = Heads(basis)
-    judge = FaceLoss(heads, basis, samples.faces.voted)
+def learn_faces(
+    start: ConvStack,
+    samples: FaceSamples,
+    basis: MeshBasis,
+    steps: int,
+    checkpoint: Path,
+    most: int | None,
+) -> ConvStack:
+    judge = FaceLoss(Heads(basis), basis, samples.faces.voted, samples.lesson)
 
     def loss(network: ConvStack, rng: np.random.Generator) -> torch.Tensor:
         batch = samples.batch(rng)
         return judge(network(torch.from_numpy(batch.levels)), batch)
 
-    def eyes_loss(network: ConvStack, rng: np.random.Generator) -> torch.Tensor:
-        levels, shares = map(torch.from_numpy, samples.upper_halves(rng))
-        return torch.nn.functional.cross_entropy(network(levels).mean((2, 3)).cpu(), shares)
+    report = partial(_accuracy, *_validation(most))
+    optimisers = optimisers_for(start, samples.lesson.rate)
+    return fit(start, optimisers, loss, steps, checkpoint, report, share=samples.lesson.share)
 
-    network, report = face_network(heads), partial(_accuracy, *_validation(most, 0, SIDE))
-    checkpoint = runs / "expression.pt"
-    network = fit(network, optimisers_for(network), loss, arguments.steps, checkpoint, report)
 
-    upper, labels = _validation(most, 0, HALF)
-    eyes, report = eyes_network(network), partial(_accuracy, upper[:, :HALF].copy(), labels)
-    checkpoint, optimisers = runs / "eyes.pt", optimisers_for(eyes, 0.007)
-    eyes = fit(eyes, optimisers, eyes_loss, arguments.eyes_steps, checkpoint, report)
-    (arguments.output / "expression.fer").write_bytes(
-        model_file(network, eyes, samples, basis, most)
-    )
+def learn_expert(
+    start: ConvStack, faces: Faces, region: str, steps: int, runs: Path, most: int | None
+) -> ConvStack:
+    network, report = expert_network(start), partial(_accuracy, *_validation(most, region))
+    loss, checkpoint = ExpertSamples(faces, region).loss, runs / f"{region}.pt"
+    return fit(network, optimisers_for(network, 0.006), loss, steps, checkpoint, report)
+
+
+def _calibration(
+    network: ConvStack, experts: dict[str, ConvStack], most: int | None
+) -> dict[str, np.ndarray]:
+    levels, labels = _validation(most)
+    eyes, mouth, whole = (_logits(experts[name], _validation(most, name)[0]) for name in ROWS)
+    readers = {
+        "calibration": (eyes, mouth, _logits(network, levels)),
+        "opinions": (whole, eyes + mouth),
+    }
+    tensors: dict[str, np.ndarray] = {}
+    for name, logits in readers.items():
+        sharpness, offsets = zip(*(calibrate(each, labels) for each in logits), strict=True)
+        tensors |= {f"{name}.sharpness": np.array(sharpness), f"{name}.offsets": np.array(offsets)}
+    return tensors
+
+
+def model_file(
+    network: ConvStack,
+    experts: dict[str, ConvStack],
+    samples: FaceSamples,
+    basis: MeshBasis,
+    most: int | None,
+) -> bytes:
+    tensors: dict[str, Any] = {"kind": "network", **_calibration(network, experts, most)}
+    rng, batches = np.random.default_rng(0), 2 if most else 20
+    levels = np.concatenate([samples.batch(rng).levels for _ in range(batches)])
+    tensors |= network_tensors(network, levels, basis, float(tensors["calibration.sharpness"][-1]))
+    for region, expert in experts.items():
+        views = ExpertSamples(samples.faces, region)
+        levels = np.concatenate([views.batch(rng)[0] for _ in range(batches // 2)])
+        tensors |= quantise(expert, levels, region)[0] | {f"{region}.symmetric": 1}
+    return fercore.pack_model(tensors)
+
+
+def main() -> ConvStack:
+    steps = {"first_steps": 20000, "second_steps": 25000, "third_steps": 12000}
+    arguments = recipe_arguments(__doc__, teacher_steps=teacher.STEPS, expert_steps=10000, **steps)
+    runs, most = arguments.runs, arguments.most
+    faces, backgrounds, hands = materials(runs, most, arguments.teacher_steps)
+    basis, samples_for = mesh_basis(faces), partial(FaceSamples, faces, backgrounds, hands)
+
+    def learn(start: ConvStack, name: str, lesson: lessons.Lesson) -> ConvStack:
+        count = vars(arguments)[f"{name}_steps"]
+        return learn_faces(start, samples_for(lesson), basis, count, runs / f"{name}.pt", most)
+
+    network = learn(face_network(Heads(basis)), "first", lessons.FIRST)
+    count = arguments.expert_steps
+    experts = {name: learn_expert(network, faces, name, count, runs, most) for name in ROWS}
+    faces.heed_smiles()
+    network = learn(learn(network, "second", lessons.SECOND), "third", lessons.THIRD)
+    file = model_file(network, experts, samples_for(lessons.THIRD), basis, most)
+    (arguments.output / "expression.fer").write_bytes(file)
     return network
 
 

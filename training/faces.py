@@ -93,6 +93,16 @@ class Faces:
         self._doubt_profiles()
         self.units = units_of(self.blendshapes, self.meshes, self.crowd)
 
+    def heed_smiles(self) -> None:
+        """Overrules the teacher where it takes a smile, or a lowered head, for a scowl."""
+        doubt = np.interp(np.nan_to_num(self.poses[:, 1]), (-30, -10), (0.7, 0))
+        seen = np.interp(self._smiles(), (0.25, 0.7), (0, 0.85))
+        for shares in (self.crowd, self.eager):
+            moved = shares[:, NEGATIVE] * (seen * ~self.voted)[:, None]
+            shares[:, NEGATIVE] -= moved
+            shares[:, HAPPINESS] += moved.sum(1)
+            self._doubt_negatives(shares, doubt)
+
     def _place(self, labels: Labels) -> None:
         self.meshed = trusted_meshes(labels)
         self.meshes, self.blendshapes = labels["meshes"], labels["blendshapes"]
@@ -103,6 +113,7 @@ class Faces:
         yaws = _yaws_from_noses(self.landmarks)
         self.in_profile = ~self.meshed & (abs(yaws) > PROFILE_YAW)
         self.poses[self.in_profile, 0] = yaws[self.in_profile]
+        self.askew = (abs(self.poses[:, 0]) > 22) | (self.poses[:, 1] < -12)
         self.landmarks[self.meshed] = five_landmarks(self.meshes[self.meshed])
         self.windows = fercore.frame_windows(self.landmarks, FRAMING)
         crops = fercore.crop_windows(self.images, self.windows, CROP_SIDE)[:, 8:-8, 8:-8]
@@ -115,19 +126,24 @@ class Faces:
         crops = fercore.crop_windows([self.images[row] for row in rows], windows, CROP_SIDE)
         return {"logits": teacher.predict(crops)}
 
-    def _with_faint_smiles(self, shares: np.ndarray) -> np.ndarray:
-        """The crowd calls a slight smile neutral, above all a man's. The mesh sees it in anyone."""
+    def _smiles(self) -> np.ndarray:
         names = peer("landmarker").BLENDSHAPES
         corners = [names.index(f"mouthSmile{side}") for side in ("Left", "Right")]
-        smile = np.nan_to_num(self.blendshapes[:, corners].mean(1))
-        moved = shares[:, NEUTRAL] * np.interp(smile, (0.06, 0.4), (0, 0.8))
+        return np.asarray(np.nan_to_num(self.blendshapes[:, corners].mean(1)))
+
+    def _with_faint_smiles(self, shares: np.ndarray) -> np.ndarray:
+        """The crowd calls a slight smile neutral, above all a man's. The mesh sees it in anyone."""
+        moved = shares[:, NEUTRAL] * np.interp(self._smiles(), (0.06, 0.4), (0, 0.8))
         shares[:, NEUTRAL] -= moved
         shares[:, HAPPINESS] += moved
         return shares
 
     def _doubt_profiles(self) -> None:
         """The teacher has seen few turned faces, and takes many of them for sad or angry."""
-        doubt = np.interp(np.nan_to_num(abs(self.poses[:, 0])), (30, 60), (0, 0.85)) * ~self.voted
+        doubt = np.interp(np.nan_to_num(abs(self.poses[:, 0])), (30, 60), (0, 0.85))
         for shares in (self.crowd, self.eager):
-            shares[:, NEGATIVE] *= 1 - doubt[:, None]
-            shares /= shares.sum(1, keepdims=True)
+            self._doubt_negatives(shares, doubt)
+
+    def _doubt_negatives(self, shares: np.ndarray, doubt: np.ndarray) -> None:
+        shares[:, NEGATIVE] *= 1 - (doubt * ~self.voted)[:, None]
+        shares /= shares.sum(1, keepdims=True)

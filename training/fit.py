@@ -61,10 +61,12 @@ def fit(
     report: Callable[[Network], str] = lambda network: "",
     memories: Sequence[Stateful] = (),
     averaged: bool = True,
+    share: float = 1,
 ) -> Network:
     """Train until `steps`, resuming from `checkpoint`. Each optimiser starts at its peak rate.
 
-    A step's randomness follows from its number alone; `memories` is whatever else sampling keeps.
+    With a `share` under 1 it stops that early, before the rate has fallen far. A step's randomness
+    follows from its number alone; `memories` is whatever else sampling keeps.
     """
     result = copy.deepcopy(network) if averaged else network
     peaks = [group["lr"] for each in optimisers for group in each.param_groups]
@@ -76,7 +78,8 @@ def fit(
             part.load_state_dict(state)
     groups = [group for each in optimisers for group in each.param_groups]  # loading replaces them
     losses, started = [], time.monotonic()
-    for step in range(done + 1, steps + 1):
+    last = round(share * steps)
+    for step in range(done + 1, last + 1):
         for group, peak in zip(groups, peaks, strict=True):
             group["lr"] = peak * min(step / 100, 1.01 - step / steps)
         torch.manual_seed(step)
@@ -88,10 +91,10 @@ def fit(
         if averaged:
             _update_average(result, network, max(0.004, 8 / (step + 8)))
         losses.append(loss.item())
-        if step % CHECKPOINT_EVERY == 0 or step == steps:
+        if step % CHECKPOINT_EVERY == 0 or step == last:
             torch.save((step, [part.state_dict() for part in parts]), f"{checkpoint}.part")
             Path(f"{checkpoint}.part").replace(checkpoint)
-            progress = f"{checkpoint.stem} {step}/{steps} {time.monotonic() - started:.0f} s"
+            progress = f"{checkpoint.stem} {step}/{last} {time.monotonic() - started:.0f} s"
             print(progress, f"loss {np.mean(losses):.4f}", report(result.eval()), flush=True)
             losses = []
     return result.eval()

@@ -20,6 +20,13 @@ def within(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     return np.asarray(windows)
 
 
+def relative(outer: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    """The inverse of `within`."""
+    moved = windows.copy()
+    moved[:, 0] -= outer[:, 0]
+    return np.asarray(moved @ np.linalg.inv(outer[:, 1:]))
+
+
 def mirrored(windows: np.ndarray, which: np.ndarray) -> np.ndarray:
     result = windows.copy()
     result[which, 1] *= -1

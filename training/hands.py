@@ -21,6 +21,11 @@ def _cut_out(bgr: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float
     return shading, cv2.blur(skin, (2, 2)), np.array(palm), radius
 
 
+def shaded(crop: np.ndarray, opacity: np.ndarray, depth: float) -> np.ndarray:
+    """With the shadow that a hand casts around itself and between its fingers."""
+    return np.asarray(crop * (1 - depth / 255 * cv2.blur(opacity, (5, 5))), np.uint8)
+
+
 class Hands:
     def __init__(self, most: int | None = None) -> None:
         cut = (_cut_out(read_bgr(path)) for path in photos_of("hands")[:most])

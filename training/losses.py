@@ -5,8 +5,9 @@ import torch
 from torch.nn import functional
 
 from training.heads import DEGREES_PER_OUTPUT, Heads
+from training.lessons import Lesson
 from training.mesh import MeshBasis, point_weights
-from training.samples import MASKED, SEEN_TWICE, Batch
+from training.samples import MASKED, Batch
 
 TAUGHT_WEIGHT = 0.7  # of the teacher's labels, beside people's votes
 SURELY_MASKED = 3  # of a batch's faces from the mask photos: those that look most so
@@ -37,14 +38,13 @@ def _strengths(logits: torch.Tensor, targets: torch.Tensor, weights: torch.Tenso
 
 def _disagreement(logits: torch.Tensor) -> torch.Tensor:
     """Between the two views of each face that is seen twice."""
-    first, second = logits[: 2 * SEEN_TWICE].log_softmax(1).chunk(2)
+    first, second = logits.log_softmax(1).chunk(2)
     return ((first.exp() - second.exp()) * (first - second)).sum(1) / 2
 
 
-def _covering(logits: torch.Tensor, covered: torch.Tensor) -> torch.Tensor:
+def _covering(logits: torch.Tensor, covered: torch.Tensor, forgiven: int) -> torch.Tensor:
     misses = _binary(logits, covered)
-    # Some faces wear real sunglasses or hands, unlabelled: forgive the worst bare ones.
-    loss = misses[covered.sum(1) == 0].flatten().sort().values[:-3].sum()
+    loss = misses[covered.sum(1) == 0].flatten().sort().values[:-forgiven].sum()
     loss += 2 * misses[covered.nansum(1) > 0].sum()
     masked = logits[-MASKED:, 1].topk(SURELY_MASKED).values
     return (loss + 1.5 * functional.softplus(-masked).sum()) / len(logits)
@@ -57,8 +57,8 @@ def _likeness(vectors: torch.Tensor, faces: torch.Tensor) -> torch.Tensor:
 
 
 class FaceLoss:
-    def __init__(self, heads: Heads, basis: MeshBasis, voted: np.ndarray) -> None:
-        self._heads, self._voted = heads, voted
+    def __init__(self, heads: Heads, basis: MeshBasis, voted: np.ndarray, lesson: Lesson) -> None:
+        self._heads, self._voted, self._lesson = heads, voted, lesson
         self._mean, self._shapes = _tensor(basis.mean), _tensor(basis.shapes).flatten(1)
         self._point_weights = _tensor(point_weights())
 
@@ -67,20 +67,24 @@ class FaceLoss:
 
     def parts(self, outputs: torch.Tensor, batch: Batch) -> dict[str, torch.Tensor]:
         views, count = batch.views, len(batch.views.faces)
+        lesson, twice = self._lesson, slice(2 * self._lesson.seen_twice)
         said, everywhere = self._heads.split(outputs[:count]), self._heads.split(outputs)
         whole = _tensor(~batch.blanked)
         bare = whole * _tensor(batch.covered.sum(1) == 0)
         unless_blank = torch.where(whole > 0, 1, torch.nan)
-        trust = _tensor(np.where(self._voted[views.faces], 1, TAUGHT_WEIGHT))
+        voted = self._voted[views.faces]
+        trust = _tensor(np.where(voted, 1, TAUGHT_WEIGHT))
         trust *= 1 - 0.6 * (whole - bare)  # a covered face is read from its other half
-        pairs = (bare * _tensor(batch.quality > 0.3))[: 2 * SEEN_TWICE].view(2, -1).prod(0)
+        pairs = (bare * _tensor(~(batch.quality <= 0.3)))[twice].view(2, -1).prod(0)
 
         parts = {}
         for name, shares, weight in (("expression", views.crowd, 1), ("faint", views.eager, 0.7)):
             wanted = _tensor(shares)
             misses = -wanted.nan_to_num() * said[name].log_softmax(1)
             parts[name] = weight * (misses.sum(1) * trust).mean()
-            parts[f"{name} steadiness"] = 0.8 * weight * (_disagreement(said[name]) * pairs).mean()
+            parts[f"{name} steadiness"] = (
+                lesson.steadiness * weight * (_disagreement(said[name][twice]) * pairs).mean()
+            )
 
         is_face = (torch.arange(len(outputs)) < count).float()
         geometry, quality = (_tensor(x) * unless_blank for x in (batch.geometry, batch.quality))
@@ -88,15 +92,18 @@ class FaceLoss:
         turning = functional.smooth_l1_loss(
             said["pose"], poses.nan_to_num(), reduction="none", beta=0.05
         )
+        placed = (whole + bare) / 2 * _tensor(np.where(voted, lesson.voted_mesh, 1))
         blendshapes = _tensor(views.blendshapes[:, self._heads.moving])
         return parts | {
             "covered": 0.4
-            * _covering(said["covered"], _tensor(batch.covered) * unless_blank[:, None]),
+            * _covering(
+                said["covered"], _tensor(batch.covered) * unless_blank[:, None], lesson.forgiven
+            ),
             "presence": 0.6 * _binary(everywhere["presence"][:, 0], is_face).mean(),
             "geometry": 0.2 * _binary(said["geometry"][:, 0], geometry).mean(),
             "quality": 0.5 * _binary(said["quality"][:, 0], quality).mean(),
             "pose": 0.6 * _known_mean(turning, poses, whole[:, None] * torch.tensor([1, 1, 1.5])),
-            "mesh": 40 * self._placing(said["mesh"], _tensor(views.meshes), (whole + bare) / 2),
+            "mesh": lesson.mesh * self._placing(said["mesh"], _tensor(views.meshes), placed),
             "blendshapes": 0.8 * _strengths(said["blendshapes"], blendshapes, bare),
             "action_units": 1.2 * _strengths(said["action_units"], _tensor(views.units), bare),
             "likeness": 0.08

@@ -54,7 +54,7 @@ def expressions(choosing: bool) -> Iterable[Table]:
     rows["London profiles given a negative label"] = reading.is_negative(given["profile"])
     rows["London profiles given no label"] = given["profile"] == reading.NO_LABEL
     people = scored_sets.fairface(choosing)
-    everyday = reading.fairface_labels(scorers, people)
+    everyday = reading.labels_given(scorers, reading.fairface_photos(people))
     rows["FairFace `val` given a negative label"] = reading.is_negative(everyday)
     rows["FairFace `val` given no label"] = everyday == reading.NO_LABEL
 

@@ -93,10 +93,10 @@ def ferplus(scorer: Scorer, choosing: bool = False) -> dict[str, dict[str, float
     }
 
 
-def fairface_labels(scorers: Sequence[Scorer], rows: list[dict[str, str]]) -> np.ndarray:
+def fairface_photos(rows: list[dict[str, str]]) -> Iterable[np.ndarray]:
     """The crops get a border, since a detector expects to see around a face."""
     photos = (read_bgr(set_folder("fairface") / row["file"]) for row in rows)
-    return labels_given(scorers, (np.pad(bgr, [(48, 48)] * 2 + [(0, 0)]) for bgr in photos))
+    return (np.pad(bgr, [(48, 48)] * 2 + [(0, 0)]) for bgr in photos)
 
 
 def is_negative(given: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from training.geometry import five_landmarks
 from training.mesh import UNDER_NOSE
 from training.poses import ACTIONS, POSES, Pose
 from training.units import UNITS
-from training.views import SIDE, Views, jitters, views_of
+from training.views import PIXELS, SIDE, Views, bumps, jitters, views_of
 
 SURE_SHARE = 0.88  # of the votes that a clear pose's label gets
 FULL_STRENGTH = 1.7
@@ -25,11 +25,6 @@ _SIDES = np.resize([-1, 1], len(_PULLS))
 _ACTION_OF = np.repeat(range(len(ACTIONS)), [2 * len(a.pulls) for a in ACTIONS.values()])
 _UNITS_OF = np.array([[unit in action.units for unit in UNITS] for action in ACTIONS.values()])
 _MOUTH_UNITS = np.array([unit >= "AU10" for unit in UNITS])
-_PIXELS = (torch.arange(SIDE) + 0.5) / SIDE - 0.5
-
-
-def _bumps(places: torch.Tensor, centres: torch.Tensor, spreads: torch.Tensor) -> torch.Tensor:
-    return (-0.5 * ((places - centres[..., None]) / spreads[..., None]).square()).exp()
 
 
 class PosedFaces:
@@ -102,9 +97,9 @@ class PosedFaces:
         pieces = fercore.crop_windows([faces.images[row] for row in donors], windows, SIDE)
         piece, crop = torch.from_numpy(pieces).float(), torch.from_numpy(views.crops[rows]).float()
         x, y = torch.from_numpy(views.landmarks[rows, 3:].mean(1)).float().T[..., None, None]
-        reach = torch.hypot((_PIXELS - x) / 0.31, (_PIXELS[:, None] - y - 0.045) / 0.25)
+        reach = torch.hypot((PIXELS - x) / 0.31, (PIXELS[:, None] - y - 0.045) / 0.25)
         area = (4 * (1.05 - reach)).clamp(0, 1)
-        blur = _bumps(_PIXELS, _PIXELS, torch.tensor(0.09))
+        blur = bumps(PIXELS, PIXELS, torch.tensor(0.09))
         old, new = (blur @ (image * area) @ blur + 1 for image in (crop, piece))
         views.crops[rows] = (crop + area * (piece * old / new - crop)).clamp(0, 255).byte().numpy()
         views.units[np.ix_(rows, _MOUTH_UNITS)] = faces.units[donors][:, _MOUTH_UNITS]
@@ -128,9 +123,9 @@ class PosedFaces:
         effects[..., 2] *= rng.uniform(0, 1.5, (count, 1))
 
         centre, spread, effect = (torch.from_numpy(x).float() for x in (centres, spreads, effects))
-        wide, high = _bumps(_PIXELS, centre, spread).unbind(2)
+        wide, high = bumps(PIXELS, centre, spread).unbind(2)
         field = torch.einsum("nkyc,nkx->ncyx", high[..., None] * effect[:, :, None], wide)
-        pixels = torch.stack(torch.meshgrid(_PIXELS, _PIXELS, indexing="xy"))
+        pixels = torch.stack(torch.meshgrid(PIXELS, PIXELS, indexing="xy"))
         sources = 2 * (pixels - field[:, :2]).permute(0, 2, 3, 1)
         crops = torch.from_numpy(views.crops).float()[:, None]
         crops = functional.grid_sample(crops, sources, "bicubic", "border", False)[:, 0]

@@ -59,8 +59,13 @@ def quantise(
             offset += 0.5 / scale  # the core truncates
             rounded = (sums + offset.round()[:, None, None]) * scale[:, None, None]
             rounded = rounded.trunc().clamp(0, ACTIVATION_MAX)
+        halved = copies == 2 and integers.shape[1] % 2 == 0
         fields = {
-            "weights": integers.permute(0, 2, 3, 1).to(torch.int8).numpy(),
+            **({"mirrored": 1} if halved else {}),
+            "weights": integers[: len(integers) // (1 + halved)]
+            .permute(0, 2, 3, 1)
+            .to(torch.int8)
+            .numpy(),
             "bias": offset.round().int().numpy(),
             "scale": scale.numpy(),
             "stride": layer.stride,

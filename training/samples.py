@@ -10,19 +10,18 @@ from training.backgrounds import Backgrounds
 from training.covers import drawn_cover, lay_over
 from training.data import sizes_of
 from training.faces import Chances, Faces, face_heights
-from training.hands import Hands
+from training.hands import Hands, shaded
+from training.lessons import Lesson
 from training.light import expose
+from training.morphs import MorphedFaces, overlay, relight_some, turn_some
 from training.posed import PosedFaces
 from training.views import SIDE, Views, jitters, random_windows, views_of
 
 MARGIN = 10  # of the crop, which has no say in standardising it
 HALF = SIDE // 2
-# Views in a batch, in this order.
-SEEN_TWICE, SEEN_ONCE, POSED, AT_REST, MASKED, NOT_FACES = 36, 72, 30, 6, 5, 7
-UPPER_HALVES = 192
+AT_REST, MASKED, NOT_FACES = 6, 5, 7  # in every batch
 BALANCE = 0.35  # rare expressions are drawn more often; the calibration settles the final prior
-VOTED_SHARE = 0.64  # of the real faces are FER+'s
-_HEAD = (HALF, HALF, 0.85 * SIDE)
+HEAD = (HALF, HALF, 0.85 * SIDE)  # its centre and size in a crop
 
 
 class Batch(NamedTuple):
@@ -34,25 +33,38 @@ class Batch(NamedTuple):
     blanked: np.ndarray  # whether half the crop is left out
 
 
-def face_chances(faces: Faces) -> Chances:
+def face_chances(faces: Faces, voted_share: float, askew_weight: float = 1) -> Chances:
     weights = faces.crowd @ faces.crowd[faces.voted].mean(0).clip(1e-3) ** -BALANCE
     weights *= np.where(faces.voted, 1, faces.sharpness + 0.3)
     weights *= ~faces.mostly_masked * np.where(faces.in_profile, 2, 1)
-    for rows, share in ((faces.voted, VOTED_SHARE), (~faces.voted, 1 - VOTED_SHARE)):
+    weights *= np.where(faces.askew & ~faces.voted, askew_weight, 1)
+    for rows, share in ((faces.voted, voted_share), (~faces.voted, 1 - voted_share)):
         weights[rows] *= share / weights[rows].sum()
     return Chances(weights)
 
 
 class FaceSamples:
-    def __init__(self, faces: Faces, backgrounds: Backgrounds, hands: Hands) -> None:
+    def __init__(
+        self, faces: Faces, backgrounds: Backgrounds, hands: Hands, lesson: Lesson
+    ) -> None:
         self.faces, self._backgrounds, self._hands = faces, backgrounds, hands
-        self._chances, self._posed = face_chances(faces), PosedFaces(faces)
+        self.lesson, self._posed, self._morphed = lesson, PosedFaces(faces), MorphedFaces(faces)
+        self._chances = face_chances(faces, lesson.voted, lesson.askew_weight)
         self._masked = Chances(faces.mostly_masked + 1e-9)
 
     def batch(self, rng: np.random.Generator) -> Batch:
-        faces, drawn = self.faces, self._chances.draw(rng, SEEN_TWICE + SEEN_ONCE)
-        posed = self._posed.views(rng, POSED)
-        views = self._real(np.r_[drawn[:SEEN_TWICE], drawn], rng) + posed
+        faces, lesson = self.faces, self.lesson
+        drawn = self._chances.draw(rng, lesson.seen_twice + lesson.seen_once)
+        posed = self._posed.views(rng, lesson.posed)
+        views = self._real(np.r_[drawn[: lesson.seen_twice], drawn], rng) + posed
+        if lesson.morphed:
+            views += self._morphed.views(rng, lesson.morphed)
+        if lesson.blended:
+            views += self._blended(lesson.blended, rng)
+        if lesson.relit:
+            relight_some(views, lesson.relit, rng)
+        if lesson.turned:
+            turn_some(views, lesson.turned, rng)
         views += self._real(np.r_[posed.faces[:AT_REST], self._masked.draw(rng, MASKED)], rng)
         count = len(views.faces)
         for labels in (views.crowd, views.eager, views.units, views.blendshapes):
@@ -60,13 +72,24 @@ class FaceSamples:
         covered = self._cover(views, rng)
 
         crops = np.concatenate([views.crops, self._not_faces(rng)])
-        heads = np.tile(_HEAD, (len(crops), 1))
+        heads = np.tile(HEAD, (len(crops), 1))
         sharp = np.r_[~faces.voted[views.faces], np.ones(NOT_FACES, bool)]
         softened = sharp & (rng.random(len(crops)) < 0.4)  # or sharpness tells the sets apart
         exposed = expose(crops, heads, rng, backlit=0.04, ruined=0.025, reduced=softened)
+        if lesson.plain:
+            plain = (rng.random(len(crops)) < lesson.plain) & ~softened
+            exposed.crops[plain], exposed.resolutions[plain], exposed.noise[plain] = (
+                crops[plain],
+                1,
+                0,
+            )
         levels = fercore.standardise(exposed.crops, MARGIN)
         chance = np.where(covered.sum(1) == 0, rng.random(count), 1)
-        for rows, kept in ((chance < 0.07, (HALF, SIDE)), (abs(chance - 0.09) < 0.02, (0, HALF))):
+        mouths, blanked = (
+            chance < lesson.mouth_alone,
+            chance < lesson.mouth_alone + lesson.eyes_alone,
+        )
+        for rows, kept in ((mouths, (HALF, SIDE)), (blanked & ~mouths, (0, HALF))):
             levels[:count][rows] = fercore.standardise(exposed.crops[:count][rows], MARGIN, *kept)
 
         detail = np.minimum(frames.sides_of(views.windows), exposed.resolutions[:count] * SIDE)
@@ -76,18 +99,22 @@ class FaceSamples:
         quality *= np.interp(exposed.noise[:count], (0.05, 0.5), (1, 0.3))
         quality *= np.interp(yaws, (15, 50, 80), (1, 0.55, 0.2))
         quality *= np.interp(covered.sum(1), (0, 1, 2), (1, 0.5, 0.05))
+        quality[faces.meshed[views.faces] & np.isnan(views.poses[:, 0])] = np.nan
         geometry = np.where(faces.meshed[views.faces], 1, np.nan)
         geometry[faces.in_profile[views.faces] | (covered.sum(1) == 2) | (detail < 9)] = 0
-        return Batch(levels, views, covered, geometry, quality, chance < 0.11)
-
-    def upper_halves(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Input levels, and the votes that the whole faces got."""
-        views = self._real(self._chances.draw(rng, UPPER_HALVES), rng)
-        crops = expose(views.crops, np.tile(_HEAD, (UPPER_HALVES, 1)), rng, backlit=0.02).crops
-        return fercore.standardise(crops, MARGIN, 0, HALF)[:, :HALF].copy(), views.crowd
+        return Batch(levels, views, covered, geometry, quality, blanked)
 
     def _real(self, rows: np.ndarray, rng: np.random.Generator) -> Views:
         return views_of(self.faces, rows, random_windows(self.faces, rows, rng))
+
+    def _blended(self, count: int, rng: np.random.Generator) -> Views:
+        faces, (rows, others) = self.faces, self._chances.draw(rng, 2 * count).reshape(2, -1)
+        views = self._real(rows, rng)
+        weights = overlay(faces, rows, views.windows, views.crops, others, rng)
+        views.crowd += weights * (faces.crowd[others] - views.crowd)
+        views.eager += weights * (faces.eager[others] - views.eager)
+        views.meshes[:] = views.poses[:] = views.blendshapes[:] = views.units[:] = np.nan
+        return views
 
     def _cover(self, views: Views, rng: np.random.Generator) -> np.ndarray:
         """Covers parts of some crops, and says which."""
@@ -96,7 +123,8 @@ class FaceSamples:
         points = (views.landmarks + 0.5) * SIDE
         heights = face_heights(points)
         kinds = ("eyes", "mouth", "eyes mouth", "hand", "neither", "")
-        chosen = rng.choice(kinds, count, p=(0.025, 0.025, 0.008, 0.055, 0.13, 0.757))
+        shares = self.lesson.covers
+        chosen = rng.choice(kinds, count, p=(*shares, 1 - sum(shares)))
         rows = np.flatnonzero(chosen != "")
         patterns = frames.textures(self._backgrounds.empty, len(rows), SIDE, rng)
         for row, pattern in zip(rows, patterns, strict=True):
@@ -105,7 +133,8 @@ class FaceSamples:
                 if kind == "hand":
                     place = _hand_place(points[row], heights[row], rng)
                     pixels, alpha = self._hands.over(crop, place, heights[row], rng)
-                    covered[row] = _hidden_by(alpha, points[row])
+                    crop = shaded(crop, alpha, self.lesson.hand_shadow * (row % 3) / 2)
+                    covered[row] = _hidden_by(alpha, points[row], *self.lesson.hand_hides)
                 else:
                     pixels, alpha = drawn_cover(crop, kind, points[row], pattern, rng)
                     covered[row] += (kind == "eyes", kind == "mouth")
@@ -139,8 +168,8 @@ def _hand_place(points: np.ndarray, height: float, rng: np.random.Generator) -> 
     return np.asarray(place + rng.normal(0, 0.18 * height, 2))
 
 
-def _hidden_by(alpha: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _hidden_by(alpha: np.ndarray, points: np.ndarray, free: float, hidden: float) -> np.ndarray:
     """1 for a region that is mostly hidden, 0 for one that is all but free."""
     lines = np.linspace(points[[0, 3]], points[[1, 4]], 7).astype(int).clip(0, SIDE - 1)
     shares = alpha[lines[..., 1], lines[..., 0]].mean(0) / 255
-    return np.select([shares > 0.55, shares < 0.2], [1, 0], np.nan)
+    return np.select([shares > hidden, shares < free], [1, 0], np.nan)

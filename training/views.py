@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
+import torch
 
 import fercore
 from training import frames
@@ -14,6 +15,7 @@ from training.sets import peer
 
 SIDE = 60
 WHOLE_CROP = CROP_SIDE * np.array([(0.5, 0.5), (1, 0), (0, 1)])  # as a window
+PIXELS = (torch.arange(SIDE) + 0.5) / SIDE - 0.5  # their centres
 MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 AS_CROPPED_SHARE = 0.5  # of FER+'s views keep its own loose framing, as users' crops will
 
@@ -36,6 +38,10 @@ class Views:
     def __add__(self, other: "Views") -> "Views":
         names = [field.name for field in fields(self)]
         return Views(*(np.concatenate([vars(self)[name], vars(other)[name]]) for name in names))
+
+
+def bumps(places: torch.Tensor, centres: torch.Tensor, spreads: torch.Tensor) -> torch.Tensor:
+    return (-0.5 * ((places - centres[..., None]) / spreads[..., None]).square()).exp()
 
 
 def jitters(strengths: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -63,7 +63,15 @@ WHOLE_FACE = {
     **{"heads.blendshapes.names": "jawOpen", "heads.action_units.names": "AU01\nAU12"},
     **{"heads.action_units.regions": (0, 1), "crop.margin": 1, "embedding.layer": 0},
     **{f"{name}.least": 0.01 for name in ("presence", "quality", "likeness")},
-    **{"opinions.zooms": (0.9, 1.1), "opinions.leads": (9.0, 0.5)},
+    **{
+        "opinions.zooms": (0.9, 1.1, 1),
+        "opinions.leads": (9.0, 9, 9),
+        "opinions.readers": (0, 1, 2),
+    },
+    **{"opinions.sharpness": np.ones(2), "opinions.offsets": np.zeros(4)},
+    **network("eyes", 2, (4, 4, 1), (1, 1, 0)),
+    **network("whole", 2, (4, 4, 1), (1, 1, 0)),
+    **network("mouth", 2, (4, 4, 1), (1, 1, 0)),
     **{"mesh.mean": np.zeros((478, 3)), "mesh.scale": [0.01]},
     "mesh.basis": rng.integers(-127, 128, (1, 478, 3), np.int8),
 }

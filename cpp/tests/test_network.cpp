@@ -12,7 +12,14 @@ struct Map {
 
 Map reference_layer(const Fields& layer, const Map& in, bool last) {
   const Tensor& weights = layer.tensor("weights", TensorType::int8, 4);
-  const int channels = weights.shape[0], kernel = weights.shape[1];
+  const int stored = weights.shape[0], kernel = weights.shape[1];
+  const int channels = stored << layer.integer_or(0, "mirrored", 0, 1);
+  const auto weight = [&](int channel, int tap, int input) {
+    if (channel >= stored)
+      tap += kernel - 1 - 2 * (tap % kernel), input = (input + in.channels / 2) % in.channels;
+    return std::int8_t(
+        weights.bytes[(channel % stored * kernel * kernel + tap) * in.channels + input]);
+  };
   const int stride = layer.integer("stride", 1, 8), padding = layer.integer("padding", 0, 8);
   const std::vector<int> bias = layer.integers("bias", channels, -(1 << 30), 1 << 30);
   const std::vector<float> scale = layer.floats("scale", channels);
@@ -30,7 +37,7 @@ Map reference_layer(const Fields& layer, const Map& in, bool last) {
           if (row < 0 || row >= in.height || column < 0 || column >= in.width) continue;
           for (int i = 0; i < in.channels; ++i)
             sum += long(in.values[(row * in.width + column) * in.channels + i]) *
-                   std::int8_t(weights.bytes[(channel * kernel * kernel + tap) * in.channels + i]);
+                   weight(channel, tap, i);
         }
         const float value = float(sum) * scale[channel];
         out.values.push_back(last ? value : float(std::clamp(int(value), 0, 127)));
@@ -120,6 +127,25 @@ TEST(folding_mirrored_layers_changes_no_result) {
   }
 }
 
+TEST(a_mirrored_layer_may_be_stored_by_half) {
+  for (int width : {16, 32}) {  // run plainly, and folded
+    EditableModel model;
+    const auto weight = [] { return random_between(-7, 7); };
+    set_layer(model, 0, 1, width, 4, 4, weight);
+    set_layer(model, 1, width, width, 3, 1, weight);
+    set_layer(model, 2, width, 16, 1, 1, weight);
+    tie(model, 1);
+    model.set("layers", std::vector{3});
+    Tensor all = Fields(model.tensors).tensor("1.weights", TensorType::int8, 4);
+    all.shape[0] /= 2;
+    const std::vector<std::int8_t> half(all.bytes.begin(),
+                                        all.bytes.begin() + all.bytes.size() / 2);
+    model.set("1.weights", half, all.shape).set("1.mirrored", std::vector{1});
+    CHECK(is_folded(model, 1, width) == (width == 32));
+    check_against_reference(Fields(model.tensors), 48, 48, random_bytes(48 * 48, 127));
+  }
+}
+
 TEST(the_heaviest_weights_that_fold_do_not_overflow) {
   for (int sign : {1, -1})
     for (int extra : {0, 1}) {
@@ -202,8 +228,8 @@ TEST(the_built_in_networks_match_the_reference) {
   check(Fields(detector).group("proposer"), 61, 77);
   check(Fields(detector).group("refiner"), refiner_side, refiner_side);
   check(Fields(expression).group("network"), side, side);
-  if (Fields(expression).has("eyes.layers"))
-    check(Fields(expression).group("eyes"), side, side / 2);
+  check(Fields(expression).group("whole"), side, side);
+  for (const char* half : {"eyes", "mouth"}) check(Fields(expression).group(half), side, side / 2);
 }
 
 }  // namespace fercore::testing

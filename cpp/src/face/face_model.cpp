@@ -94,7 +94,10 @@ void FaceModel::reserve(const Pyramid& image, Scratch& scratch) const {
   Face face = schema_->blank();
   Reading halves;
   halves.regions = true;
-  if (describer_) describer_->look(image, anywhere, scratch);
+  if (describer_) {
+    describer_->look(image, anywhere, scratch);
+    describer_->reserve(scratch);
+  }
   classify(image, anywhere, halves, scratch, face);
 }
 

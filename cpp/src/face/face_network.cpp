@@ -1,18 +1,14 @@
 #include "face/face_network.hpp"
 
-#include <cstring>
-
 #include "face/framing.hpp"
 #include "face/geometry.hpp"
 #include "face/outputs.hpp"
-#include "fercore/voting.hpp"
 #include "image/levels.hpp"
 #include "probability.hpp"
 
 namespace fercore {
 namespace {
 
-constexpr std::size_t kMostOpinions = 8;
 constexpr float kLeastGeometry = 0.5f;
 constexpr float kWorthOversampling = 1.5f;  // image pixels to one of the crop
 constexpr float kPresenceShareWhenFollowed = 0.5f, kLeastPresenceWhenDoubted = 0.97f;
@@ -22,43 +18,6 @@ constexpr float kPresenceShareWhenFollowed = 0.5f, kLeastPresenceWhenDoubted = 0
 constexpr float kHalfQualitySide = 20, kHalfQualityContrast = 4;
 
 float saturating(float square, float half_way) { return square / (square + half_way * half_way); }
-
-// The part of a face that gives its scores, if any is free.
-std::optional<FaceRegion> free_region(const Face& face) {
-  const bool eyes = face.eyes_visibility >= kLeastVisibility,
-             mouth = face.mouth_visibility >= kLeastVisibility;
-  if (!eyes && !mouth) return {};
-  return eyes && mouth ? kWhole : eyes ? kEyes : kMouth;
-}
-
-Scores& scores_of(FaceRegion region, Face& face) {
-  return region == kWhole  ? face.whole_scores
-         : region == kEyes ? face.eyes_scores
-                           : face.mouth_scores;
-}
-
-void count_votes(Face& face) {
-  const int votes[] = {face.eyes_visibility >= kLeastVisibility ? face.eyes_scores.best() : -1,
-                       face.mouth_visibility >= kLeastVisibility ? face.mouth_scores.best() : -1,
-                       face.whole_scores.best()};
-  float probabilities[3 * kMaxLabels], *next = probabilities;
-  for (const Scores* scores : {&face.eyes_scores, &face.mouth_scores, &face.whole_scores})
-    next = std::copy(scores->begin(), scores->end(), next);
-  face.vote = vote(votes, 3, probabilities, face.whole_scores.count, kWhole);
-}
-
-// In double, so that maths libraries agree once it is rounded.
-Scores logarithms(Scores scores) {
-  for (int label = 0; label < scores.count; ++label)
-    scores.values[label] = float(std::log(std::max(double{scores[label]}, 1e-30)));
-  return scores;
-}
-
-float lead_of(Scores logits) {
-  float* const first = logits.values.data();
-  std::partial_sort(first, first + 2, first + logits.count, std::greater<>());
-  return first[0] - first[1];
-}
 
 }  // namespace
 
@@ -101,13 +60,8 @@ FaceNetwork::FaceNetwork(const Fields& fields)
   fields.check(expression_ && covered_, "heads", "lacks 'expression' or 'covered'");
   if (mesh_ && fields.has("mesh.basis")) basis_.emplace(fields.group("mesh"), mesh_.size);
   load_embedding(fields);
+  load_experts(fields);
   if (fields.has("opinions.zooms") && labels > 1) load_opinions(fields.group("opinions"));
-
-  if (!fields.has("eyes.layers")) return;
-  eyes_.emplace(fields.group("eyes"), side_);
-  eyes_symmetric_ = fields.integer_or(0, "eyes.symmetric", 0, 1);
-  fields.check(eyes_->output_length(side_ / 2) == 1 && eyes_->output_channels() == labels, "eyes",
-               "does not give one row of outputs for each label");
 }
 
 void FaceNetwork::load_embedding(const Fields& fields) {
@@ -115,13 +69,6 @@ void FaceNetwork::load_embedding(const Fields& fields) {
   embedding_depth_ = last - fields.integer_or(last, "embedding.layer", std::max(last - 1, 0), last);
   embedding_scale_ =
       fields.floats("embedding.scale", network_.hidden_size(embedding_depth_, side_), 0, 1e6f);
-}
-
-void FaceNetwork::load_opinions(const Fields& fields) {
-  const std::size_t count = fields.tensor("zooms", TensorType::float32, 1).shape[0];
-  fields.check(count <= kMostOpinions, "zooms", "is past the limit of 8");
-  zooms_ = fields.floats("zooms", count, 0.5f, 2);
-  leads_ = fields.floats("leads", count, 0, 100);
 }
 
 const u8* FaceNetwork::input_of(FaceRegion region, Scratch& scratch) const {
@@ -210,94 +157,6 @@ Verdict FaceNetwork::describe(const Network::Outputs& outputs, const Window& win
   verdict.likeness.count = likeness_.size;
   likeness_.activate(values, verdict.likeness.values.data());
   return verdict;
-}
-
-Scores FaceNetwork::calibrated(FaceRegion region, const float* logits, const float* faint,
-                               float sensitivity) const {
-  Scores scores;
-  scores.count = expression_.size;
-  for (int label = 0; label < scores.count; ++label) {
-    float& logit = scores.values[label];
-    logit = sharpness_[region] * logits[label] + offsets_[region * scores.count + label];
-    if (faint) logit += sensitivity * faint[label];
-  }
-  softmax(scores.values.data(), scores.count);
-  return scores;
-}
-
-Scores FaceNetwork::score_whole(const Network::Outputs& outputs, float sensitivity) const {
-  return calibrated(kWhole, outputs.values + expression_.first,
-                    faint_ ? outputs.values + faint_.first : nullptr, sensitivity);
-}
-
-Scores FaceNetwork::score_half(FaceRegion region, Scratch& scratch) const {
-  const u8* input = input_of(region, scratch);
-  if (region != kEyes || !eyes_)
-    return calibrated(region,
-                      network_.run(input, side_, scratch.network).values + expression_.first);
-  // Half a face costs half as much, which pays for a second opinion on its mirror image.
-  float logits[kMaxLabels] = {};
-  const int views = eyes_symmetric_ ? 1 : 2;
-  for (int mirrored = 0; mirrored < views; ++mirrored) {
-    const Network::Outputs outputs =
-        eyes_->run(side_, side_ / 2, {0, 1}, scratch.network, [&](int y, u8* row) {
-          std::memcpy(row, input + y * side_, side_);
-          if (mirrored) std::reverse(row, row + side_);
-        });
-    for (int column = 0; column < outputs.width; ++column)
-      for (int label = 0; label < expression_.size; ++label)
-        logits[label] += outputs.at(column, 0)[label] / float(views * outputs.width);
-  }
-  return calibrated(kEyes, logits);
-}
-
-void FaceNetwork::score(const Network::Outputs& outputs, float sensitivity, bool regions,
-                        Scratch& scratch, Face& face) const {
-  judge_covers(outputs, face);
-  face.scores = score_whole(outputs, sensitivity);
-  if (regions) {
-    face.whole_scores = face.scores;
-    face.eyes_scores = score_half(kEyes, scratch);
-    face.mouth_scores = score_half(kMouth, scratch);
-    count_votes(face);
-  }
-  const std::optional<FaceRegion> region = free_region(face);
-  if (!region)
-    set_unknown(face.scores);
-  else if (region != kWhole)
-    face.scores = regions ? scores_of(*region, face) : score_half(*region, scratch);
-}
-
-Correction FaceNetwork::reconsider(const Pyramid& image, const Window& window, float sensitivity,
-                                   Scratch& scratch, const Face& face) const {
-  const std::optional<FaceRegion> region = free_region(face);
-  if (zooms_.empty() || !region || std::isnan(face.scores[0])) return {};
-  const Scores first = logarithms(face.scores);
-  Scores mean = first;
-  std::size_t asked = 0;
-  for (; asked < zooms_.size() && lead_of(mean) < leads_[asked]; ++asked) {
-    const Window other = window.zoomed(zooms_[asked]);
-    if (region != kWhole) cut(image, other, scratch);
-    const Scores said =
-        logarithms(region == kWhole ? score_whole(look(image, other, scratch), sensitivity)
-                                    : score_half(*region, scratch));
-    for (int label = 0; label < mean.count; ++label)
-      mean.values[label] += (said[label] - mean[label]) / float(asked + 2);
-  }
-  for (int label = 0; label < mean.count; ++label) mean.values[label] -= first[label];
-  return asked ? mean : Correction();
-}
-
-void FaceNetwork::correct(const Correction& correction, bool regions, Face& face) const {
-  const std::optional<FaceRegion> region = free_region(face);
-  if (!region || std::isnan(face.scores[0])) return;
-  face.scores = logarithms(face.scores);
-  for (int label = 0; label < correction.count; ++label)
-    face.scores.values[label] += correction[label];
-  softmax(face.scores.values.data(), face.scores.count);
-  if (!regions) return;
-  scores_of(*region, face) = face.scores;
-  count_votes(face);
 }
 
 void FaceNetwork::embed(const Network::Outputs& outputs, float* embedding) const {

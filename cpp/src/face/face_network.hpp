@@ -59,24 +59,44 @@ class FaceNetwork {
   void score(const Network::Outputs& outputs, float sensitivity, bool regions, Scratch& scratch,
              Face& face) const;
 
-  // The scores waver a little with the framing, which can tip a close call. For one, this reads
-  // the face again in zoomed copies of `window`, until the mean is clear. Empty if there is none.
+  // The scores waver a little with the framing, which can tip a close call. Straight after score(),
+  // this asks for further opinions on one, in zoomed copies of `window`, until their mean is clear.
+  // Empty if it asked for none.
   Correction reconsider(const Pyramid& image, const Window& window, float sensitivity,
                         Scratch& scratch, const Face& face) const;
   void correct(const Correction& correction, bool regions, Face& face) const;
+
+  // Takes the memory that opinions need beyond that of score() with regions. Follows look().
+  void reserve(Scratch& scratch) const;
 
   void embed(const Network::Outputs& outputs, float* embedding) const;
   Mesh mesh(const MeshCode& code) const;
 
  private:
+  // Who gives an opinion on a whole face: the network itself, the whole face's expert, or the two
+  // halves' together.
+  enum Reader { kNetwork, kExpert, kHalves };
+  struct Opinion {
+    Reader reader;
+    float zoom, lead;  // it is not asked for if the best label leads by so many logits
+  };
+  // Knows only the expressions of one region.
+  struct Expert {
+    Network network;
+    bool symmetric;  // else it reads the mirror image too
+  };
+
   void load_embedding(const Fields& fields);
+  void load_experts(const Fields& file);
   void load_opinions(const Fields& fields);
+  int height_of(FaceRegion region) const { return region == kWhole ? side_ : side_ / 2; }
   void cut(const Pyramid& image, const Window& window, Scratch& scratch) const;
   const u8* input_of(FaceRegion region, Scratch& scratch) const;
-  Scores score_whole(const Network::Outputs& outputs, float sensitivity) const;
+  Scores score_whole(const Network::Outputs& outputs, float sensitivity, Scratch& scratch) const;
   Scores score_half(FaceRegion region, Scratch& scratch) const;
-  Scores calibrated(FaceRegion region, const float* logits, const float* faint = nullptr,
-                    float sensitivity = 0) const;
+  Scores expert_logits(FaceRegion region, Scratch& scratch) const;
+  Scores ask(Reader reader, float sensitivity, Scratch& scratch) const;
+  Scores calibrated(FaceRegion region, const float* logits, const Scores& lean = {}) const;
   float clarity(const Window& window, Scratch& scratch) const;
 
   Schema schema_;
@@ -85,11 +105,10 @@ class FaceNetwork {
   int side_, margin_;
   bool oversampled_;
   Network network_;
-  std::optional<Network> eyes_;  // reads the upper half in place of network_
-  bool eyes_symmetric_ = false;
-  std::vector<float> zooms_,
-      leads_;  // of each further reading, and the lead that makes it needless
-  std::vector<float> sharpness_, offsets_;  // per region, and per region and label
+  std::optional<Expert> experts_[3];  // by region
+  std::vector<Opinion> opinions_;
+  std::vector<float> opinion_sharpness_, opinion_offsets_;  // for kExpert and kHalves
+  std::vector<float> sharpness_, offsets_;                  // per region, and per region and label
   Head expression_, faint_, covered_, presence_, geometry_, landmarks_, mesh_, likeness_;
   float least_presence_, least_quality_, least_likeness_;
   std::optional<MeshBasis> basis_;

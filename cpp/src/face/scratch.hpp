@@ -1,6 +1,7 @@
 // Per-call state, kept apart from the immutable models.
 #pragma once
 
+#include "fercore/face.hpp"
 #include "image/colour_crop.hpp"
 #include "image/pyramid.hpp"
 #include "methods/features.hpp"
@@ -18,6 +19,7 @@ struct Scratch {
   FeatureScratch methods;
   Buffer<u8> crop, doubled, input, aligned;
   Buffer<float> features;
+  Scores lean;  // what the sensitivity added to the logits of the last face that was scored
 };
 
 }  // namespace fercore

@@ -42,13 +42,14 @@ bool chains_fit(const Weight* weights, int count, int most) {
 
 Layer::Layer(const Fields& fields, int input_channels, bool last) : inputs(input_channels) {
   const Tensor& tensor = fields.tensor("weights", TensorType::int8, 4);
-  channels = int(tensor.shape[0]);
+  const int halved = fields.integer_or(0, "mirrored", 0, 1);
+  channels = int(std::min<std::uint32_t>(tensor.shape[0], kMaxChannels + 1)) << halved;
   kernel = int(tensor.shape[1]);
   fields.check(channels >= 1 && channels <= kMaxChannels &&
                    (last || channels % kBlockChannels == 0) && kernel >= 1 &&
                    kernel <= kMaxKernel && int(tensor.shape[2]) == kernel &&
                    int(tensor.shape[3]) == inputs && kernel * inputs % kGroupBytes == 0 &&
-                   window() <= kMaxWindow,
+                   (!halved || inputs % 2 == 0) && window() <= kMaxWindow,
                "weights", "has a shape that the engine does not run");
   stride = fields.integer("stride", 1, std::min(kernel, 4));
   padding = fields.integer("padding", 0, (kernel - 1) / 2);
@@ -57,8 +58,10 @@ Layer::Layer(const Fields& fields, int input_channels, bool last) : inputs(input
 
   const auto* filters = reinterpret_cast<const std::int8_t*>(tensor.bytes.data());
   folded = !last && channels % (2 * kBlockChannels) == 0 && inputs % (2 * kRunBytes) == 0;
-  if (folded && pack_folded(filters)) return;
+  if (folded && (halved || are_mirrored(filters)) && pack_folded(filters)) return;
   folded = false;
+  std::vector<std::int8_t> all;
+  if (halved) filters = (all = with_mirror_images(filters)).data();
 
   const int padded = round_up(channels, kBlockChannels);
   bias.resize(padded);
@@ -79,20 +82,39 @@ void Layer::pack(int channel, const std::int8_t* filter) {
     std::memcpy(packed + at * kBlockChannels, filter + at, kGroupBytes);
 }
 
-// False unless the filters mirror each other, and their sums and differences keep to the chains.
+int Layer::partner_of(int place) const {
+  const int tap = place / inputs;
+  return (tap + kernel - 1 - 2 * (tap % kernel)) * inputs + (place + inputs / 2) % inputs;
+}
+
+bool Layer::are_mirrored(const std::int8_t* filters) const {
+  const std::int8_t* const second_half = filters + std::ptrdiff_t{channels / 2} * window();
+  for (std::ptrdiff_t first = 0; first < second_half - filters; first += window())
+    for (int at = 0; at < window(); at += inputs / 2)
+      if (std::memcmp(filters + first + at, second_half + first + partner_of(at), inputs / 2) != 0)
+        return false;
+  return true;
+}
+
+std::vector<std::int8_t> Layer::with_mirror_images(const std::int8_t* filters) const {
+  const std::ptrdiff_t given = std::ptrdiff_t{channels / 2} * window();
+  std::vector<std::int8_t> all(filters, filters + given);
+  all.resize(2 * given);
+  for (std::ptrdiff_t first = 0; first < given; first += window())
+    for (int at = 0; at < window(); at += inputs / 2)
+      std::memcpy(&all[given + first + partner_of(at)], filters + first + at, inputs / 2);
+  return all;
+}
+
+// From the first half of the filters. False unless their sums and differences keep to the chains.
 bool Layer::pack_folded(const std::int8_t* filters) {
   const int pairs = channels / 2, half = inputs / 2, length = window() / 2, taps = kernel * kernel;
   std::vector<std::int16_t> wide(window());  // one filter's sums, then its differences
   std::vector<std::int8_t> narrow(window());
   std::vector<std::int32_t> row_totals(std::size_t(kernel) * channels);
   for (int channel = 0; channel < pairs; ++channel, filters += window()) {
-    const std::int8_t* mirrored = filters + std::ptrdiff_t{pairs} * window();
     for (int tap = 0; tap < taps; ++tap) {
-      const int own = tap * inputs,
-                partner = (tap + kernel - 1 - 2 * (tap % kernel)) * inputs + half;
-      if (std::memcmp(filters + own, mirrored + partner, half) != 0 ||
-          std::memcmp(filters + partner, mirrored + own, half) != 0)
-        return false;
+      const int own = tap * inputs, partner = partner_of(own);
       std::transform(filters + own, filters + own + half, filters + partner, &wide[tap * half],
                      std::plus<std::int16_t>());
       std::transform(filters + own, filters + own + half, filters + partner,

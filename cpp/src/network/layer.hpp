@@ -37,6 +37,9 @@ struct Layer {
 
  private:
   void pack(int channel, const std::int8_t* filter);
+  int partner_of(int place) const;  // in a filter
+  bool are_mirrored(const std::int8_t* filters) const;
+  std::vector<std::int8_t> with_mirror_images(const std::int8_t* filters) const;
   bool pack_folded(const std::int8_t* filters);
   void fold_bias(const std::vector<std::int32_t>& row_totals);
   void find_blank_chains();

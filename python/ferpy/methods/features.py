@@ -226,7 +226,8 @@ class _NetworkFeatures(CropFeatures):
 
     def _network_settings(self) -> dict[str, Any]:
         network = fercore.unpack_model(self._known_model_file())
-        needed = [name for name in network if not name.startswith(("eyes.", "mesh."))]
+        spare = ("eyes.", "mouth.", "whole.", "opinions.", "mesh.")
+        needed = [name for name in network if not name.startswith(spare)]
         return {f"model.{name}": network[name] for name in needed}
 
     def _known_model_file(self) -> bytes:

@@ -165,7 +165,7 @@ class Decoder(Source):
 
     def _ends_within_a_packet(self) -> bool:
         """MPEG-TS states no length, and FFmpeg drops half a packet without a word."""
-        size = self.container.size if self.format == "mpegts" and self.has_size else 0
+        size = (self.container.size or 0) if self.format == "mpegts" and self.has_size else 0
         return all(size % length for length in _TRANSPORT_PACKET_BYTES)
 
     def _demux(self) -> Generator[Packet, None, None]:
