@@ -45,12 +45,13 @@ def test_an_experts_opinion_counts_and_leans_as_far_as_the_networks(crop, reader
     assert_allclose(together[1] - together[0], alone[1] - alone[0], atol=1e-3)
 
 
-def test_only_a_lead_under_the_limit_is_read_again(crop):
+def test_an_opinion_fades_in_under_its_lead(crop):
     (once,) = with_opinions([0.9], [NEVER]).classify([crop])
     second, first = np.log(np.sort(once)[-2:])
-    for margin, same in ((-0.01, True), (0.01, False)):
+    for margin, same in ((-0.01, True), (0.05, False)):
         (scores,) = with_opinions([0.9], [max(first - second + margin, 0)]).classify([crop])
         assert np.array_equal(scores, once) == same
+        assert_allclose(scores, once, atol=0.02)
 
 
 def test_a_still_face_keeps_its_settled_scores(portrait):

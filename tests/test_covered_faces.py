@@ -93,6 +93,7 @@ def test_an_eyes_network_reads_the_same_in_a_mirror(with_eyes, crop):
 
 
 def test_a_model_without_an_eyes_network_reads_them_with_its_main_one(with_eyes, crop):
+    with_eyes = {name: value for name, value in with_eyes.items() if "opinions" not in name}
     main = {name: value for name, value in with_eyes.items() if not name.startswith("eyes.")}
     (plain,) = ferpy.Analyzer(fercore.pack_model(main)).classify_regions([crop])
     (full,) = ferpy.Analyzer(fercore.pack_model(with_eyes)).classify_regions([crop])

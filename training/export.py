@@ -17,18 +17,18 @@ from training.views import SIDE
 
 # Chosen on validation data and odd-numbered people; see docs/training.md.
 LEAN = 0.3  # from the crowd's logits towards the eager ones, at a sensitivity of 1
-LEAN_OFFSETS = (0, 2.1, 3.0, 1.0, 1.8, 3.1, 3.3, 0)  # added to each label there
+LEAN_OFFSETS = (0, 2.1, 3.0, 1.0, 1.8, 2.4, 3.3, 0)  # added to each label there
 # False alarms come from faces that are seen badly, so the negative labels' offsets follow the
 # logit of quality, at this slope and from this value.
 CAUTION, USUAL_QUALITY = 0.7, 2.7
 # Asked for in turn, while the best label leads by fewer logits. See docs/model-format.md.
 OPINIONS = {
     "readers": (2, 1, 0, 1),
-    "zooms": (0.94, 1.04, 1.08, 0.92),
-    "leads": (1.7, 1.2, 0.8, 0.5),
+    "zooms": (1, 1.06, 0.93, 0.94),
+    "leads": (1.9, 1.4, 1.0, 0.7),
 }
 UNPROVEN_UNITS = ("AU10", "AU26")
-LEAST = {"presence": 0.2, "quality": 0.08, "likeness": 0.93}
+LEAST = {"presence": 0.2, "quality": 0.08, "likeness": 0.9}
 
 
 def _region(name: str) -> int:

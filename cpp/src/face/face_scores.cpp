@@ -164,17 +164,21 @@ Correction FaceNetwork::reconsider(const Pyramid& image, const Window& window, f
   if (opinions_.empty() || !region || std::isnan(face.scores[0])) return {};
   const Scores first = logarithms(face.scores);
   Scores mean = first;
-  std::size_t asked = 0;
-  for (; asked < opinions_.size() && lead_of(mean) < opinions_[asked].lead; ++asked) {
-    cut(image, window.zoomed(opinions_[asked].zoom), scratch);
-    const Scores said =
-        logarithms(region == kWhole ? ask(opinions_[asked].reader, sensitivity, scratch)
-                                    : score_half(*region, scratch));
+  float weights = 1;
+  for (const Opinion& opinion : opinions_) {
+    const float lead = lead_of(mean);
+    if (lead >= opinion.lead) break;
+    // It fades in, so that scores do not jump where a call becomes close.
+    const float weight = std::min(2 * (1 - lead / opinion.lead), 1.f);
+    cut(image, window.zoomed(opinion.zoom), scratch);
+    const Scores said = logarithms(region == kWhole ? ask(opinion.reader, sensitivity, scratch)
+                                                    : score_half(*region, scratch));
+    weights += weight;
     for (int label = 0; label < mean.count; ++label)
-      mean.values[label] += (said[label] - mean[label]) / float(asked + 2);
+      mean.values[label] += (said[label] - mean[label]) * weight / weights;
   }
   for (int label = 0; label < mean.count; ++label) mean.values[label] -= first[label];
-  return asked ? mean : Correction();
+  return weights > 1 ? mean : Correction();
 }
 
 void FaceNetwork::correct(const Correction& correction, bool regions, Face& face) const {
