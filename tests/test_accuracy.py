@@ -33,14 +33,14 @@ def right(analyzer, photos):
 def test_ferplus(analyzer):
     crowd = reading.ferplus(reading.Ours(ferpy.Analyzer(sensitivity=0)))["all"]
     assert crowd["faces"] == 3153
-    assert crowd["accuracy"] >= 0.86 and crowd["calibration_error"] < 0.03
+    assert crowd["accuracy"] >= 0.875 and crowd["calibration_error"] < 0.03
     default = reading.ferplus(reading.Ours(analyzer))["all"]
-    assert default["accuracy"] >= 0.8 and default["mean_recall"] >= 0.79
+    assert default["accuracy"] >= 0.8 and default["mean_recall"] >= 0.8
 
 
 def test_ck_plus(analyzer):
     photos = [p for p in reported("ckplus", scored_sets.ck_plus) if p.label != "contempt"]
-    assert right(analyzer, photos).mean() >= 0.87
+    assert right(analyzer, photos).mean() >= 0.88
 
 
 def test_every_action_unit_is_proven(analyzer):
@@ -52,9 +52,9 @@ def test_every_action_unit_is_proven(analyzer):
 
 def test_taiwanese_faces(analyzer):
     photos = reported("taiwanese", scored_sets.taiwanese)
-    assert right(analyzer, photos).mean() >= 0.57
+    assert right(analyzer, photos).mean() >= 0.595
     changed = reading.changed_labels([reading.Ours(analyzer)], photos)
-    assert max(changed.values()) < 0.06
+    assert max(changed.values()) < 0.04
 
 
 def test_london(analyzer):
@@ -66,12 +66,12 @@ def test_london(analyzer):
 def test_pose_and_mesh(analyzer):
     read = measure_geometry.ours(analyzer)
     assert (measure_geometry.head_pose(read)["errors"] < (3.7, 5.4, 1.3)).all()
-    assert measure_geometry.mesh_error(read) < 0.025
+    assert measure_geometry.mesh_error(read) < 0.024
 
 
 def test_half_covered_faces():
     figures = measure_covers.covered_ferplus(ferpy.Analyzer(sensitivity=0))
-    assert figures["lower"]["accuracy"] >= 0.69 and figures["upper"]["accuracy"] >= 0.75
+    assert figures["lower"]["accuracy"] >= 0.73 and figures["upper"]["accuracy"] >= 0.81
     assert max(half["calibration_error"] for half in figures.values()) < 0.05
 
 
@@ -83,7 +83,7 @@ def test_real_masks(analyzer):
 
 def test_a_real_hand_covers_the_mouth(analyzer, media):
     frames = list(analyzer.stream(media / "video_sad_to_happy.mp4", end=5.5))
-    hidden = [frame.faces[0] for frame in frames[100:125]]
+    hidden = [frame.faces[0] for frame in frames[95:125]]
     assert np.mean([face.mouth_visible is False for face in hidden]) > 0.9
     assert "anger" not in [event.expression for frame in frames for event in frame.events]
 
@@ -93,7 +93,7 @@ def test_detection(analyzer):
         return analyzer.analyze(bgr).boxes
 
     figures = finding.detection(find, scored_sets.scenes(choosing=False))
-    assert figures["recall"] >= 0.93 and figures["recall_boxed_by_people"] >= 0.9
+    assert figures["recall"] >= 0.935 and figures["recall_boxed_by_people"] >= 0.9
     assert figures["false_positives"] <= 1
     assert finding.faceless_scales(find) == 0
     assert min(finding.backlit_london(find).values()) >= 0.95

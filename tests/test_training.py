@@ -70,7 +70,7 @@ def test_the_core_gives_what_the_float_face_network_does(run_recipe, folder):
     network = run_recipe(expression, steps)
     tensors = fercore.unpack_model((folder / "expression.fer").read_bytes())
     tensors |= {"calibration.sharpness": np.ones(3), "calibration.offsets": np.zeros(24)}
-    tensors |= {"presence.least": 0.0, "quality.least": 0.0}
+    tensors |= {"presence.least": 0.0, "quality.least": 0.0, "opinions.leads": np.zeros(4)}
     core = fercore.Analyzer(fercore.Model(fercore.pack_model(tensors)), sensitivity=0)
     crops = load_ferplus("PublicTest").crops[:64]
     views = fercore.crop_windows(crops, np.tile(WHOLE_CROP, (64, 1, 1)), SIDE)

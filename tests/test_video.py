@@ -301,14 +301,15 @@ def test_ten_bits_stay_ten_in_dim_frames_and_past_hot_pixels(analyzer, tmp_path,
 
 
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
-def test_hdr_looks_like_the_scene(analyzer, clip, tmp_path, transfer):
+def test_hdr_looks_like_the_scene(clip, tmp_path, transfer):
+    analyzer = ferpy.Analyzer(sensitivity=0)  # by default the portrait is a close call
     usual = "min=170m:pin=bt709:tin=bt709"
     filters = f"zscale={usual}:m=bt2020nc:p=bt2020:t={transfer}:npl=203,format=yuv420p10le"
     tags = f"-colorspace bt2020nc -color_primaries bt2020 -color_trc {transfer}".split()
     path = ffmpeg("-i", clip, "-t", 0.1, "-vf", filters, *tags, "-crf", 10, tmp_path / "v.mp4")
     frame, plain = next(analyzer.stream(path)), next(analyzer.stream(clip))
     assert difference(frame.image, plain.image) < 4
-    assert_allclose(frame.faces.scores, plain.faces.scores, atol=0.1)
+    assert_allclose(frame.faces.scores, plain.faces.scores, atol=0.05)
     drawn = record(analyzer.stream(path), tmp_path / "drawn.mp4")
     assert difference(next(analyzer.stream(drawn)).image, plain.image) < 5
 

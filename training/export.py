@@ -17,7 +17,7 @@ from training.views import SIDE
 
 # Chosen on validation data and odd-numbered people; see docs/training.md.
 LEAN = 0.3  # from the crowd's logits towards the eager ones, at a sensitivity of 1
-LEAN_OFFSETS = (0, 2.1, 3.0, 1.0, 1.8, 2.4, 3.3, 0)  # added to each label there
+LEAN_OFFSETS = (0, 2.1, 3.0, 1.0, 1.8, 3.1, 3.3, 0)  # added to each label there
 # False alarms come from faces that are seen badly, so the negative labels' offsets follow the
 # logit of quality, at this slope and from this value.
 CAUTION, USUAL_QUALITY = 0.7, 2.7
