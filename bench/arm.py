@@ -47,12 +47,16 @@ def tables(effort: Effort) -> Iterator[Table]:
         return
     target = "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=aarch64"
     program = native.build("arm", *target, f"-DCMAKE_CXX_COMPILER={COMPILER}")
-    rows = []
+    rows: list[list[str]] = []
     with tempfile.TemporaryDirectory() as folder:
         photo = str(Path(folder) / "frame.ppm")
-        cv2.imwrite(photo, inputs.portrait_frame())
-        for name, most in MOST_MILLIONS.items():
-            one, two = (instructions([str(program), "analyze", photo, n], name) for n in "12")
-            millions = (two - one) / 1e6
-            rows.append([name, figure(millions, " million", millions <= most), f"{most} million"])
-    yield Table("arm", ["Instructions", "For one frame", "Target, at most"], rows)
+        frames = {"The portrait, a close call": inputs.portrait_frame()}
+        frames["The 640×480 frame above"] = inputs.clip((640, 480), 1)[0]
+        for subject, frame in frames.items():
+            cv2.imwrite(photo, frame)
+            rows.append([subject])
+            for name, most in MOST_MILLIONS.items():
+                one, two = (instructions([str(program), "analyze", photo, n], name) for n in "12")
+                rows[-1].append(figure((two - one) / 1e6, " million", two - one <= most * 1e6))
+    limits = (f"{name}: at most {most} million" for name, most in MOST_MILLIONS.items())
+    yield Table("arm", ["Frame", *limits], rows)
