@@ -12,9 +12,8 @@ from pathlib import Path
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
-os.environ.pop(
-    "PYTHONDONTWRITEBYTECODE", None
-)  # an installed package is not compiled at each start
+# An installed package is not compiled at each start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import fercore
 from bench import peers

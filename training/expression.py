@@ -58,13 +58,6 @@ def _accuracy(levels: np.ndarray, labels: np.ndarray, network: ConvStack) -> str
     return f"validation accuracy {np.mean(_logits(network, levels).argmax(1) == labels):.4f}"
 
 
-def materials(
-    runs: Path, most: int | None, teacher_steps: int = teacher.STEPS
-) -> tuple[Faces, Backgrounds, Hands]:
-    scenes = load_scenes("train", most)
-    return Faces(scenes, runs, most, teacher_steps), Backgrounds(scenes, runs, most), Hands(most)
-
-
 def learn_faces(
     start: ConvStack,
     samples: FaceSamples,
@@ -130,7 +123,9 @@ def main() -> ConvStack:
     steps = {"first_steps": 20000, "second_steps": 25000, "third_steps": 12000}
     arguments = recipe_arguments(__doc__, teacher_steps=teacher.STEPS, expert_steps=10000, **steps)
     runs, most = arguments.runs, arguments.most
-    faces, backgrounds, hands = materials(runs, most, arguments.teacher_steps)
+    scenes = load_scenes("train", most)
+    faces = Faces(scenes, runs, most, arguments.teacher_steps)
+    backgrounds, hands = Backgrounds(scenes, runs, most), Hands(most)
     basis, samples_for = mesh_basis(faces), partial(FaceSamples, faces, backgrounds, hands)
 
     def learn(start: ConvStack, name: str, lesson: lessons.Lesson) -> ConvStack:

@@ -14,7 +14,7 @@ from training import frames
 from training.faces import NEUTRAL, Chances, Faces
 from training.geometry import five_landmarks
 from training.mesh import point_weights
-from training.views import PIXELS, SIDE, Views, bumps, jitters, views_of
+from training.views import PIXELS, SIDE, Views, bumps, displaced, jitters, to_bytes, views_of
 
 # Of neutral, happiness, surprise, sadness, anger, disgust, fear and contempt. The first keeps a
 # morph from being a sign in itself.
@@ -51,16 +51,7 @@ def _bent(
     crops: np.ndarray, meshes: np.ndarray, targets: np.ndarray, spread: float
 ) -> torch.Tensor:
     """The crops, with each point of their meshes moved to its target."""
-    pixels = torch.stack(torch.meshgrid(PIXELS, PIXELS, indexing="xy"))
-    sources = 2 * (pixels + _smeared((meshes - targets)[..., :2], targets, spread)).permute(
-        0, 2, 3, 1
-    )
-    grays = torch.from_numpy(crops).float()[:, None]
-    return functional.grid_sample(grays, sources, "bicubic", "border", False)[:, 0]
-
-
-def _bytes(crops: torch.Tensor) -> np.ndarray:
-    return (crops + 0.5).clamp(0, 255).byte().numpy()
+    return displaced(crops, _smeared((meshes - targets)[..., :2], targets, spread))
 
 
 def relight_some(views: Views, share: float, rng: np.random.Generator) -> None:
@@ -75,7 +66,7 @@ def relight_some(views: Views, share: float, rng: np.random.Generator) -> None:
     lamps = torch.from_numpy(rng.normal((0, -0.7, 0.6), (0.8, 0.5, 0.2), (len(rows), 3))).float()
     lit = torch.einsum("nyxc,nc->nyx", normals, functional.normalize(lamps)).clamp(0)
     lit += torch.from_numpy(rng.uniform(0.08, 0.6, (len(rows), 1, 1)))
-    views.crops[rows] = _bytes(torch.from_numpy(views.crops[rows]) * lit / lit.amax((1, 2), True))
+    views.crops[rows] = to_bytes(torch.from_numpy(views.crops[rows]) * lit / lit.amax((1, 2), True))
 
 
 def turn_some(views: Views, share: float, rng: np.random.Generator) -> None:
@@ -91,7 +82,7 @@ def turn_some(views: Views, share: float, rng: np.random.Generator) -> None:
     x, y, z = (meshes - pivots).T
     turned = [x * np.cos(yaw) - z * np.sin(yaw), y * np.cos(pitch) + z * np.sin(pitch), z]
     targets = np.stack(turned).T + pivots
-    views.crops[rows] = _bytes(_bent(views.crops[rows], meshes, targets, 0.035))
+    views.crops[rows] = to_bytes(_bent(views.crops[rows], meshes, targets, 0.035))
     views.landmarks[rows] = five_landmarks(targets)
     views.meshes[rows] = views.poses[rows] = np.nan
 
@@ -149,7 +140,7 @@ class MorphedFaces:
         mouths = mouths * bumps(PIXELS, x, torch.tensor(0.12))[:, None]
         veil = torch.from_numpy(1 - strengths).float()[:, None, None] * (1 - 0.8 * mouths)
 
-        views.crops, views.meshes = _bytes(shown.lerp(rest, veil)), targets
+        views.crops, views.meshes = to_bytes(shown.lerp(rest, veil)), targets
         for name in ("landmarks", "poses", "blendshapes", "units"):
             vars(views)[name] = between(name, strengths)
         views.crowd = between("crowd", np.interp(strengths, (0.15, 0.85), (0, 1)))

@@ -15,7 +15,7 @@ from training.geometry import five_landmarks
 from training.mesh import UNDER_NOSE
 from training.poses import ACTIONS, POSES, Pose
 from training.units import UNITS
-from training.views import PIXELS, SIDE, Views, bumps, jitters, views_of
+from training.views import PIXELS, SIDE, Views, bumps, displaced, jitters, to_bytes, views_of
 
 SURE_SHARE = 0.88  # of the votes that a clear pose's label gets
 FULL_STRENGTH = 1.7
@@ -125,11 +125,7 @@ class PosedFaces:
         centre, spread, effect = (torch.from_numpy(x).float() for x in (centres, spreads, effects))
         wide, high = bumps(PIXELS, centre, spread).unbind(2)
         field = torch.einsum("nkyc,nkx->ncyx", high[..., None] * effect[:, :, None], wide)
-        pixels = torch.stack(torch.meshgrid(PIXELS, PIXELS, indexing="xy"))
-        sources = 2 * (pixels - field[:, :2]).permute(0, 2, 3, 1)
-        crops = torch.from_numpy(views.crops).float()[:, None]
-        crops = functional.grid_sample(crops, sources, "bicubic", "border", False)[:, 0]
-        views.crops = (crops * (1 - field[:, 2]) + 0.5).clamp(0, 255).byte().numpy()
+        views.crops = to_bytes(displaced(views.crops, -field[:, :2]) * (1 - field[:, 2]))
         points = 2 * torch.from_numpy(views.meshes[:, None, :, :2])
         moved = functional.grid_sample(field[:, :2], points, "bilinear", "border", False)
         views.meshes[..., :2] += moved[:, :, 0].mT.numpy()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 import fercore
 from training import frames
@@ -42,6 +43,19 @@ class Views:
 
 def bumps(places: torch.Tensor, centres: torch.Tensor, spreads: torch.Tensor) -> torch.Tensor:
     return (-0.5 * ((places - centres[..., None]) / spreads[..., None]).square()).exp()
+
+
+def displaced(crops: np.ndarray, shifts: torch.Tensor) -> torch.Tensor:
+    """Each pixel is fetched from as far away as `shifts`, (n, 2, side, side), says."""
+    pixels = torch.stack(torch.meshgrid(PIXELS, PIXELS, indexing="xy"))
+    grays, sources = torch.from_numpy(crops).float()[:, None], 2 * (pixels + shifts)
+    return functional.grid_sample(grays, sources.permute(0, 2, 3, 1), "bicubic", "border", False)[
+        :, 0
+    ]
+
+
+def to_bytes(crops: torch.Tensor) -> np.ndarray:
+    return (crops + 0.5).clamp(0, 255).byte().numpy()
 
 
 def jitters(strengths: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -17,8 +17,8 @@ Table tabulate(const Curve& curve) {
 }  // namespace
 
 void look_up(const Plane& plane, const Table& table, u8* out) {
-  for_stretches(plane, out, [&](const u8* pixels, std::size_t count, u8* to) {
-    simd::kernels().look_up(pixels, count, table.data(), to);
+  for_stretches(plane, [&](const u8* pixels, std::size_t count, std::size_t before) {
+    simd::kernels().look_up(pixels, count, table.data(), out + before);
   });
 }
 

@@ -18,12 +18,12 @@ const Table& tanh_table(double gain, double centre);  // valid until the thread'
 Table sine_table(int above);
 void look_up(const Plane& plane, const Table& table, u8* out);
 
-// Calls use(pixels, count, out) for each row, or once if the rows touch.
+// Calls use(pixels, count, pixels_before) for each row, or once if the rows touch.
 template <class Use>
-void for_stretches(const Plane& plane, u8* out, const Use& use) {
+void for_stretches(const Plane& plane, const Use& use) {
   const std::size_t width = plane.width;
-  if (plane.stride == plane.width) return use(plane.data, width * plane.height, out);
-  for (int y = 0; y < plane.height; ++y) use(row_of(plane, y), width, out ? out + y * width : out);
+  if (plane.stride == plane.width) return use(plane.data, width * plane.height, 0);
+  for (int y = 0; y < plane.height; ++y) use(row_of(plane, y), width, y * width);
 }
 
 inline const u8* nearest_row(const Plane& plane, int y) {

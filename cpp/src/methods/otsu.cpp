@@ -76,7 +76,7 @@ class LevelSearch {
 
   void count_asked() {
     const auto add_darker = simd::kernels().add_darker;
-    for_stretches(plane_, nullptr, [&](const u8* pixels, std::size_t count, u8*) {
+    for_stretches(plane_, [&](const u8* pixels, std::size_t count, std::size_t) {
       for (std::size_t at = 0; at < count; at += kChunkBytes)
         for (int i = 0; i < asked_; ++i)
           add_darker(pixels + at, int(std::min<std::size_t>(kChunkBytes, count - at)), asking_[i],

@@ -22,11 +22,9 @@ std::vector<std::int32_t> byte_sources(int from_width, int to_width, int pixel_b
 
 // Plans sixteen bytes from `sources` on, unless they are too far apart to be worth shuffling.
 bool plan_pick(const std::int32_t* sources, int row_length, BytePick& pick) {
-  std::int32_t first = sources[0], last = first;
-  for (int i = 0; i < kPickBytes; ++i)
-    first = std::min(first, sources[i]), last = std::max(last, sources[i]);
-  pick.pieces = (last - first) / kPickBytes + 1;
-  pick.source = std::min(first, row_length - pick.pieces * kPickBytes);
+  const auto [first, last] = std::minmax_element(sources, sources + kPickBytes);
+  pick.pieces = (*last - *first) / kPickBytes + 1;
+  pick.source = std::min(*first, row_length - pick.pieces * kPickBytes);
   for (int i = 0; i < kPickBytes; ++i) pick.index[i] = u8(sources[i] - pick.source);
   return pick.pieces <= kMostPieces && pick.source >= 0;
 }

@@ -6,8 +6,8 @@ namespace fercore {
 void threshold(const ImageView& gray, int level, u8* out) {
   const Plane plane = gray_plane(gray);
   if (level < 0) return void(std::memset(out, 255, std::size_t(plane.width) * plane.height));
-  for_stretches(plane, out, [&](const u8* pixels, std::size_t count, u8* to) {
-    simd::kernels().threshold(pixels, count, u8(std::min(level, 255)), 0, to);
+  for_stretches(plane, [&](const u8* pixels, std::size_t count, std::size_t before) {
+    simd::kernels().threshold(pixels, count, u8(std::min(level, 255)), 0, out + before);
   });
 }
 
