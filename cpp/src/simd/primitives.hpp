@@ -137,7 +137,14 @@ FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {
   const int8x16_t x = (int8x16_t)levels, w = (int8x16_t)weights;
   return {vmlal_s8(sum.low, vget_low_s8(x), vget_low_s8(w)), vmlal_high_s8(sum.high, x, w)};
 }
-FERCORE_INLINE I32 widen(Partial sum) { return (I32)vpaddlq_s16(vpaddq_s16(sum.low, sum.high)); }
+// A chain of one run, added to 32-bit sums.
+FERCORE_INLINE I32 dot_run(I32 sum, const int32x4x4_t& levels, const I32* weights) {
+  const int8x16_t x = (int8x16_t)levels.val[0], w = (int8x16_t)weights[0];
+  Partial chain{vmull_s8(vget_low_s8(x), vget_low_s8(w)), vmull_high_s8(x, w)};
+  FERCORE_UNROLL
+  for (int i = 1; i < kRunGroups; ++i) chain = dot(chain, (I32)levels.val[i], weights[i]);
+  return (I32)vpadalq_s16((int32x4_t)sum, vpaddq_s16(chain.low, chain.high));
+}
 #elif defined(FERCORE_SIMD_AVX2)
 using Partial = I16;
 FERCORE_INLINE Partial dot(Partial sum, I32 levels, I32 weights) {

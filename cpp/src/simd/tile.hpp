@@ -72,13 +72,37 @@ struct Tile {
       return;
     }
 #endif
+#if defined(FERCORE_SIMD_NEON)  // a tile of 16-bit sums would not fit beside that of 32-bit ones
+    int32x4x4_t levels[Pixels];
+    FERCORE_UNROLL
+    for (int p = First; p < End; ++p) {
+      const auto group = [&](int i) {
+        return vdupq_n_s32(load<std::int32_t>(levels_at(p, offset[i])));
+      };
+      if constexpr (kRuns)
+        levels[p] = vld4q_dup_s32(reinterpret_cast<const std::int32_t*>(levels_at(p, *offset)));
+      else
+        levels[p] = {group(0), group(1), group(2), group(3)};
+    }
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const I32 filters[] = {filter(0, v), filter(1, v), filter(2, v), filter(3, v)};
+      FERCORE_UNROLL
+      for (int p = First; p < End; ++p) sums[p][v] = dot_run(sums[p][v], levels[p], filters);
+    }
+#else
     FERCORE_UNROLL
     for (int i = 0; i < kRunGroups; ++i) add_group<First, End>(sums, i);
+#endif
   }
 
   template <int Groups, int First = 0, int End = Pixels>
   FERCORE_INLINE void add_chain(Sums& sums) {
+#if defined(FERCORE_ARM)
+    add_groups<Groups, First, End>(sums, static_cast<I32*>(nullptr));
+#else
     add_groups<Groups, First, End>(sums, static_cast<Partial*>(nullptr));
+#endif
   }
 
   template <int Groups, int First, int End>
