@@ -80,7 +80,9 @@ class ColumnSums {
 class Closing {
  public:
   explicit Closing(const Plane& plane)
-      : plane_(plane), ring_(std::size_t{kKeptRows} * plane.width) {
+      : plane_(plane), ring_(std::size_t{kKeptRows} * plane.width + kLine) {
+    // In step with the image's cache lines, fewer loads straddle two.
+    first_ = (std::uintptr_t(plane.data) - std::uintptr_t(ring_.data())) % kLine;
     for (int y = 0; y < kLead; ++y) dilate(y);
   }
 
@@ -92,10 +94,10 @@ class Closing {
 
  private:
   // Dilation leads by some rows, so that erosion never waits for its stores.
-  static constexpr int kKeptRows = 8, kLead = 4;
+  static constexpr int kKeptRows = 8, kLead = 4, kLine = 64;
 
   u8* dilated(int y) {
-    return &ring_[std::clamp(y, 0, plane_.height - 1) % kKeptRows * plane_.width];
+    return &ring_[first_ + std::clamp(y, 0, plane_.height - 1) % kKeptRows * plane_.width];
   }
   void dilate(int y) {
     if (y < plane_.height)
@@ -106,6 +108,7 @@ class Closing {
   const Plane plane_;
   const decltype(simd::Kernels::cross_extreme) cross_ = simd::kernels().cross_extreme;
   ArenaVector<u8> ring_;
+  std::size_t first_;
   int y_ = 0;
 };
 

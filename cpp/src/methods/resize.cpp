@@ -8,7 +8,7 @@
 namespace fercore {
 namespace {
 
-constexpr int kPickBytes = 16, kMostPieces = 8;
+constexpr int kPickBytes = 16, kMostPieces = 8, kRowsTogether = 8;
 
 // For each output byte, the input byte that it copies.
 std::vector<std::int32_t> byte_sources(int from_width, int to_width, int pixel_bytes) {
@@ -62,17 +62,21 @@ void resize_nearest(const ImageView& image, int width, int height, u8* out) {
   const RowPlan& plan = plan_for(image.width, width, pixel_bytes);
   const auto pick_bytes = simd::kernels().pick_bytes;
   const NearestIndex row(image.height, height);
-  for (int y = 0, last = -1; y < height; ++y, out += length) {
-    const int source = row(y);
-    const u8* pixels = row_of(image, source);
-    if (source == std::exchange(last, source)) {
+  // Several rows share the work of reading a pick, unless some are to be repeated.
+  const int together = height > image.height ? 1 : kRowsTogether;
+  const u8* rows[kRowsTogether] = {};
+  for (int y = 0; y < height; y += together, out += std::ptrdiff_t{together} * length) {
+    const int count = std::min(together, height - y);
+    const u8* const last = rows[0];
+    for (int i = 0; i < count; ++i) rows[i] = row_of(image, row(y + i));
+    if (together == 1 && rows[0] == last)
       std::memcpy(out, out - length, length);
-    } else if (!plan.picks.empty()) {
-      pick_bytes(pixels, plan.picks.data(), length, out);
-    } else {
-      std::transform(plan.sources.begin(), plan.sources.end(), out,
-                     [pixels](std::int32_t at) { return pixels[at]; });
-    }
+    else if (!plan.picks.empty())
+      pick_bytes(rows, count, plan.picks.data(), length, out);
+    else
+      for (int i = 0; i < count; ++i)
+        std::transform(plan.sources.begin(), plan.sources.end(), out + i * length,
+                       [pixels = rows[i]](std::int32_t at) { return pixels[at]; });
   }
 }
 

@@ -28,13 +28,26 @@ void look_up(const u8* bytes, std::size_t count, const u8* table, u8* out) {
   for (; i < count; ++i) out[i] = table[bytes[i]];
 }
 
-void pick_bytes(const u8* row, const BytePick* pick, int length, u8* out) {
-  for (int next = 0; next < length; next += 16, ++pick) {
-    const u8* source = row + pick->source;
-    Bytes16 index = load<Bytes16>(pick->index), picked = shuffle(load<Bytes16>(source), index);
-    for (int piece = 1; piece < pick->pieces; ++piece)
+// With `Pieces` of 0 the pick says how many there are.
+template <int Pieces>
+FERCORE_INLINE void pick_down(const u8* const* rows, int count, const BytePick pick, int length,
+                              u8* out) {
+  for (int y = 0; y < count; ++y, out += length) {
+    const u8* source = rows[y] + pick.source;
+    Bytes16 index = load<Bytes16>(pick.index), picked = shuffle(load<Bytes16>(source), index);
+    for (int piece = 1; piece < (Pieces ? Pieces : pick.pieces); ++piece)
       picked |= shuffle(load<Bytes16>(source + 16 * piece), index -= 16);
-    store(out + smaller(next, length - 16), picked);
+    store(out, picked);
+  }
+}
+
+void pick_bytes(const u8* const* rows, int count, const BytePick* pick, int length, u8* out) {
+  for (int next = 0; next < length; next += 16, ++pick) {
+    u8* const column = out + smaller(next, length - 16);
+    if (pick->pieces == 2)
+      pick_down<2>(rows, count, *pick, length, column);
+    else
+      pick_down<0>(rows, count, *pick, length, column);
   }
 }
 

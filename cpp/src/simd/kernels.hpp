@@ -137,7 +137,7 @@ struct Kernels {
   void (*count_bytes)(const Plane&, std::uint32_t* counts);          // adds to 256 counts
   void (*add_darker)(const u8* gray, int count, u8 level, Darker&);  // `count` is under 2^16
   // The last pick is moved back to end with the row.
-  void (*pick_bytes)(const u8* row, const BytePick* picks, int length, u8* out);
+  void (*pick_bytes)(const u8* const* rows, int count, const BytePick* picks, int length, u8* out);
   // Repeats the end sums `margin` times beyond each end.
   void (*slide_sums)(const u8* entering, const u8* leaving, int count, int margin,
                      const std::uint16_t* before, std::uint16_t* sums);
