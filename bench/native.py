@@ -80,7 +80,7 @@ def convolutions() -> Table:
             for rate, count in rates.values()
         ]
         rows.append([name, figure(peak / 1e9, " GMAC/s"), *cells])
-    header = ["Instructions", "Peak", "Face network", "Proposer, 320×240", "Refiner"]
+    header = ["Instructions", "Peak", "Face network", "Proposer, 320×240", "Screener", "Refiner"]
     return Table("convolutions", header, rows)
 
 

@@ -54,7 +54,7 @@ def test_roll_is_clockwise(analyzer):
 
 
 def test_quality_falls_for_a_small_dark_or_blurred_face(analyzer):
-    worse = support.portrait(0.16), SMALL // 12, cv2.GaussianBlur(SMALL, None, 3)
+    worse = support.portrait(0.17), SMALL // 12, cv2.GaussianBlur(SMALL, None, 3)
     for picture in worse:
         assert analyzer.analyze(picture)[0].quality < 0.85 * analyzer.analyze(SMALL)[0].quality
 

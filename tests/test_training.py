@@ -12,7 +12,7 @@ from training.data import load_ferplus, load_scenes
 torch = pytest.importorskip("torch", reason="needs PyTorch, which only training uses")
 transformers = pytest.importorskip("transformers", reason="needs the training extra")
 
-from training import detector, expression, fit, proposer, refiner, teacher  # noqa: E402
+from training import detector, expression, fit, proposer, teacher  # noqa: E402
 from training.network import Conv, ConvStack  # noqa: E402
 from training.optimisers import optimisers_for  # noqa: E402
 from training.samples import MARGIN  # noqa: E402
@@ -83,20 +83,16 @@ def test_the_core_gives_what_the_float_face_network_does(run_recipe, folder):
 
 
 def test_the_core_gives_what_the_float_detector_does(run_recipe, folder, portrait, monkeypatch):
-    monkeypatch.setattr(detector, "PROPOSAL_THRESHOLD", -20.0)
+    monkeypatch.setitem(detector.THRESHOLDS, "proposer.threshold", -20.0)
     monkeypatch.setattr(detector, "MINING_THRESHOLD", -20.0)
-    first, second = run_recipe(detector, "--proposer-steps 100 --refiner-steps 60")
-    loaded = fercore.Detector((folder / "detector.fer").read_bytes())
+    first = run_recipe(detector, "--proposer-steps 100 --screener-steps 30 --refiner-steps 30")
+    file = (folder / "detector.fer").read_bytes()
     gray = cv2.cvtColor(portrait, cv2.COLOR_BGR2GRAY)[:256, :256].copy()
-    found = fercore.proposals(loaded, gray, proposer.SMALLEST_SIZE)
+    found = fercore.proposals(fercore.Detector(file), gray, proposer.SMALLEST_SIZE)
     floats = first.predict(fercore.tone_curve(gray)[None])[0, 0]
     assert np.isclose(found[:, 4], floats.max(), atol=0.15).any()
-    assert second.predict(np.zeros((1, refiner.SIDE, refiner.SIDE), np.uint8)).shape == (
-        1,
-        15,
-        1,
-        1,
-    )
+    built_in = fercore.unpack_model(fercore.builtin_detector_file())
+    assert fercore.unpack_model(file).keys() == built_in.keys()
 
 
 def test_a_resumed_run_gives_the_same_bits(tmp_path, monkeypatch):

@@ -211,7 +211,7 @@ def test_times_that_make_no_sense_are_refused(analyzer, clip, options):
 def test_oblong_pixels_are_made_square(analyzer, clip, tmp_path, name, options):
     frame = next(analyzer.stream(ffmpeg("-i", clip, "-t", 0.1, *options.split(), tmp_path / name)))
     assert difference(frame.image, FRAMES[0]) < 6
-    assert_allclose(frame.faces.boxes, analyzer.analyze(FRAMES[0]).boxes, atol=3)
+    assert_allclose(frame.faces.boxes, analyzer.analyze(FRAMES[0]).boxes, atol=4)
 
 
 def test_the_shape_of_pixels_may_change_midway(analyzer, clip, tmp_path):

@@ -1,6 +1,9 @@
 """Train, quantise and export the face detector: `python -m training.detector`."""
 
-from functools import partial
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -13,59 +16,70 @@ from training.network import ConvStack
 from training.optimisers import optimisers_for
 from training.photos import Photos
 from training.quantise import quantise
+from training.refiner import REFINER, SCREENER, Stage
 
 # Logits, chosen on one half of the validation photos and on the sample photos.
-PROPOSAL_THRESHOLD, FIRM_THRESHOLD = -3.3, -1.0
-FACE_THRESHOLD, JOINT_THRESHOLD = 1.0, 6.0
+THRESHOLDS = {
+    "proposer.threshold": -4.0,
+    "proposer.firm_threshold": -1.5,
+    "screener.threshold": -4.0,
+    "screener.firm_threshold": -0.5,
+    "refiner.threshold": 1.0,
+    "refiner.joint_threshold": 9.0,
+}
 MINING_THRESHOLD = -3.0
+Tensors = dict[str, Any]
 
 
-def model_file(
-    proposer_tensors: dict[str, Any], second: ConvStack, windows: np.ndarray, threshold: float
-) -> bytes:
-    return fercore.pack_model(
-        {
-            "kind": "detector",
-            "proposer.first_cell": float(proposer.FIRST_CELL),
-            "proposer.unit_size": float(proposer.UNIT_SIZE),
-            "proposer.smallest_size": float(proposer.SMALLEST_SIZE),
-            "proposer.threshold": threshold,
-            "proposer.firm_threshold": FIRM_THRESHOLD,
-            "refiner.side": refiner.SIDE,
-            "refiner.margin": refiner.MARGIN,
-            "refiner.face_size": float(refiner.FACE_SIZE),
-            "refiner.unit": float(refiner.UNIT),
-            "refiner.threshold": FACE_THRESHOLD,
-            "refiner.joint_threshold": JOINT_THRESHOLD,
-            **proposer_tensors,
-            **quantise(second, windows, "refiner")[0],
-        }
+def model_file(*parts: Tensors) -> bytes:
+    tensors = {"kind": "detector", **THRESHOLDS}
+    return fercore.pack_model(reduce(or_, parts, tensors))
+
+
+def trained_proposer(photos: Photos, arguments: Namespace) -> tuple[ConvStack, Tensors]:
+    network, loss = proposer.network(), partial(proposer.loss, photos)
+    steps, checkpoint = arguments.proposer_steps, arguments.runs / "proposer.pt"
+    network = fit(network, optimisers_for(network, *proposer.RATES), loss, steps, checkpoint)
+    levels = _sample_levels(lambda rng: proposer.batch(photos, 56, rng)[0], arguments)
+    return network, proposer.GEOMETRY | quantise(network, levels, "proposer")[0]
+
+
+def mistakes_of(photos: Photos, proposing: Tensors) -> np.ndarray:
+    """The core mines them; its file needs a refiner, though that has no part."""
+    anything = np.random.default_rng(0).integers(128, size=(64, REFINER.side, REFINER.side))
+    idle = REFINER.geometry() | quantise(REFINER.network(), anything, REFINER.name)[0]
+    miner = model_file(proposing, idle, {"proposer.threshold": MINING_THRESHOLD})
+    return refiner.mistakes_of(photos, fercore.Detector(miner))
+
+
+def trained_stage(
+    stage: Stage, photos: Photos, mistakes: np.ndarray, arguments: Namespace
+) -> Tensors:
+    network, samples = stage.network(), refiner.RefinerSamples(stage, photos, mistakes)
+    steps, checkpoint = vars(arguments)[f"{stage.name}_steps"], arguments.runs / f"{stage.name}.pt"
+    optimisers = optimisers_for(network)
+    network = fit(network, optimisers, samples.loss, steps, checkpoint, memories=[samples])
+    levels = _sample_levels(lambda rng: samples.batch(rng)[0], arguments)
+    return stage.geometry() | quantise(network, levels, stage.name)[0]
+
+
+def _sample_levels(
+    batch: Callable[[np.random.Generator], np.ndarray], arguments: Namespace
+) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    return np.concatenate([batch(rng) for _ in range(2 if arguments.most else 20)])
+
+
+def main() -> ConvStack:
+    arguments = recipe_arguments(
+        __doc__, proposer_steps=40000, screener_steps=20000, refiner_steps=24000
     )
-
-
-def main() -> tuple[ConvStack, ConvStack]:
-    arguments = recipe_arguments(__doc__, proposer_steps=13000, refiner_steps=24000)
-    runs, most, rng = arguments.runs, arguments.most, np.random.default_rng(0)
-    photos, batches = Photos(load_scenes("train", most), runs, most), 2 if most else 20
-
-    first, loss = proposer.network(), partial(proposer.loss, photos)
-    first = fit(first, optimisers_for(first), loss, arguments.proposer_steps, runs / "proposer.pt")
-    second = refiner.network()  # this also reseeds PyTorch, whether or not that run was resumed
-    scanned = np.concatenate([proposer.batch(photos, 56, rng)[0] for _ in range(batches)])
-    tensors = quantise(first, scanned, "proposer")[0]
-
-    # The core mines the proposer's mistakes; its file needs a refiner, though that has no part.
-    anything = scanned[:64, : refiner.SIDE, : refiner.SIDE].copy()
-    miner = fercore.Detector(model_file(tensors, second, anything, MINING_THRESHOLD))
-    samples = refiner.RefinerSamples(photos, refiner.mistakes_of(photos, miner))
-    steps, checkpoint = arguments.refiner_steps, runs / "refiner.pt"
-    second = fit(
-        second, optimisers_for(second), samples.loss, steps, checkpoint, memories=[samples]
-    )
-    refined = np.concatenate([samples.batch(rng)[0] for _ in range(batches)])
-    file = model_file(tensors, second, refined, PROPOSAL_THRESHOLD)
-    (arguments.output / "detector.fer").write_bytes(file)
-    return first, second
+    photos = Photos(load_scenes("train", arguments.most), arguments.runs, arguments.most)
+    network, proposing = trained_proposer(photos, arguments)
+    mistakes = mistakes_of(photos, proposing)
+    later = (trained_stage(stage, photos, mistakes, arguments) for stage in (SCREENER, REFINER))
+    (arguments.output / "detector.fer").write_bytes(model_file(proposing, *later))
+    return network
 
 
 if __name__ == "__main__":

@@ -35,8 +35,10 @@ def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
     return matrix.float()
 
 
-def optimisers_for(network: ConvStack, rate: float = 0.008) -> list[torch.optim.Optimizer]:
+def optimisers_for(
+    network: ConvStack, rate: float = 0.008, others_share: float = 0.25
+) -> list[torch.optim.Optimizer]:
     filters = [layer.filters for layer in network.layers]
     others = [value for name, value in network.named_parameters() if "filters" not in name]
-    adam = torch.optim.AdamW(others, rate / 4, weight_decay=0.03, fused=True)
+    adam = torch.optim.AdamW(others, rate * others_share, weight_decay=0.03, fused=True)
     return [OrthogonalMomentum(filters, rate), adam]

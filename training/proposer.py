@@ -6,21 +6,30 @@ from torch.nn import functional
 
 import fercore
 from training import frames
-from training.network import Conv, ConvStack, Mirror
+from training.network import Conv, ConvStack
 from training.photos import Photos
 
 STRIDE = 8
 FIRST_CELL = 2  # the middle of the first cell's field, in pixels
 SMALLEST_SIZE, UNIT_SIZE = 14, 22  # one level finds faces of 14 to 32 px
+GEOMETRY = {
+    "proposer.first_cell": float(FIRST_CELL),
+    "proposer.unit_size": float(UNIT_SIZE),
+    "proposer.smallest_size": float(SMALLEST_SIZE),
+}
 BATCH_PIXELS = 112 * 56 * 56
 # Shares of the windows. Some faces are far too large: their parts must not look like faces.
 FITTING, TOO_LARGE = 0.7, 0.06
+RATES = 0.02, 0.5  # for `optimisers_for`
+LAYERS = [Conv(16, 8, 4, 2), Conv(16, stride=2), Conv(16), Conv(16), Conv(32, 1, 1, 0)]
 
 
 def network() -> ConvStack:
     """Each cell gives a logit, x and y offsets in cells, the log of size / UNIT_SIZE and roll."""
-    layers = [Conv(32, 8, 4, 2), Conv(32, stride=2), Conv(32), Conv(32), Conv(32, 1, 1, 0)]
-    return ConvStack(layers, Conv(5, 1, 1, 0), mirror=Mirror(range(5), (1, -1, 1, 1, -1)))
+    stack = ConvStack(LAYERS, Conv(5, 1, 1, 0))
+    # Faces are rare. Left to learn that, so narrow a network spends channels on a constant.
+    stack.head_weights()[1].data[0] = -4
+    return stack
 
 
 def batch(photos: Photos, side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -91,4 +100,4 @@ def loss(photos: Photos, proposer: ConvStack, rng: np.random.Generator) -> torch
     )
     errors = functional.smooth_l1_loss(outputs[:, 1:], targets[:, 1:], reduction="none", beta=0.1)
     errors = (errors * known[:, 1:]).sum((0, 2, 3)) @ torch.tensor([0.3, 0.3, 1.0, 0.6])
-    return ((misses * known[:, 0]).sum() + errors * 0.5) / len(levels)
+    return ((misses * known[:, 0]).sum() + errors * 0.7) / len(levels)

@@ -1,6 +1,6 @@
-"""The detector's second stage, which confirms one proposal and places its box and landmarks."""
+"""The detector's later stages, each of which judges one guess and places its box and landmarks."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,25 +13,35 @@ from training.network import Conv, ConvStack, Mirror
 from training.photos import Photos
 from training.views import MIRRORED_LANDMARKS
 
-SIDE = 44
-MARGIN = 11  # of the window, which has no say in standardising it
-FACE_SIZE = 28  # of a face that fits its window
-UNIT = 8  # pixels per unit of the position outputs
 FACES, MISTAKES, OTHERS = 76, 42, 10  # per batch
 MINED_MIN_FACE = 16
 
 
-def network() -> ConvStack:
-    """Gives a logit, the box's centre, 4 ln(its sides / FACE_SIZE), and five landmarks."""
-    layers = [Conv(16, 4, 2, 0), Conv(32, stride=2), Conv(32), Conv(64, stride=2), Conv(64)]
-    layers += [Conv(96, 4, 2), Conv(128, padding=0)]
-    sources = [
-        *range(5),
-        *(5 + 2 * point + axis for point in MIRRORED_LANDMARKS for axis in (0, 1)),
-    ]
-    return ConvStack(
-        layers, Conv(15, 1, 1, 0), mirror=Mirror(sources, [1, -1, 1, 1, 1] + [-1, 1] * 5)
-    )
+class Stage(NamedTuple):
+    name: str
+    side: int
+    margin: int  # of the window, which has no say in standardising it
+    face_size: float  # of a face that fits its window
+    unit: float  # pixels per unit of the position outputs
+    placing_weight: float  # in the loss, beside 1 for telling faces from clutter
+    layers: list[Conv]
+
+    def network(self) -> ConvStack:
+        """Gives a logit, the box's centre, 4 ln(its sides / face_size), and five landmarks."""
+        points = (5 + 2 * point + axis for point in MIRRORED_LANDMARKS for axis in (0, 1))
+        mirror = Mirror([*range(5), *points], [1, -1, 1, 1, 1] + [-1, 1] * 5)
+        return ConvStack(self.layers, Conv(15, 1, 1, 0), mirror=mirror)
+
+    def geometry(self) -> dict[str, float]:
+        names = "side", "margin", "face_size", "unit"
+        return {f"{self.name}.{name}": getattr(self, name) for name in names}
+
+
+_SCREENING = [Conv(16, 4, 2, 0), Conv(32, stride=2), Conv(64, 3, 2, 0), Conv(64, padding=0)]
+_REFINING = [Conv(16, 4, 2, 0), Conv(32, stride=2), Conv(32), Conv(64, stride=2), Conv(64)]
+_REFINING += [Conv(96, 4, 2), Conv(128, padding=0)]
+SCREENER = Stage("screener", 28, 7, 19.0, 5.5, 1, _SCREENING)
+REFINER = Stage("refiner", 44, 11, 28.0, 8.0, 3, _REFINING)
 
 
 def mistakes_of(photos: Photos, detector: fercore.Detector) -> np.ndarray:
@@ -44,8 +54,8 @@ def mistakes_of(photos: Photos, detector: fercore.Detector) -> np.ndarray:
 
 
 class RefinerSamples:
-    def __init__(self, photos: Photos, mistakes: np.ndarray) -> None:
-        self._photos, self._mistakes = photos, mistakes
+    def __init__(self, stage: Stage, photos: Photos, mistakes: np.ndarray) -> None:
+        self._stage, self._photos, self._mistakes = stage, photos, mistakes
         # How much each mistake still fools the refiner; the worst are drawn most.
         self._difficulty = np.full(len(mistakes), 0.3, np.float32)
 
@@ -58,7 +68,7 @@ class RefinerSamples:
     def batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Input levels, faces first; the faces' targets; and which mistakes come after them."""
         photos, mined = self._photos, Chances(self._difficulty).draw(rng, MISTAKES)
-        faces = photos.faces.draw(rng, FACES)
+        stage, side, faces = self._stage, self._stage.side, photos.faces.draw(rng, FACES)
         rolls = np.nan_to_num(photos.rolls[faces])
         places = np.c_[photos.owners[faces], photos.centres[faces], photos.sizes[faces], rolls]
         places = np.r_[places, self._mistakes[mined], self._others(rng)]
@@ -68,22 +78,22 @@ class RefinerSamples:
         sizes = places[:, 3] * np.exp(errors[:, 2])
         centres = places[:, 1:3] + errors[:, :2] * sizes[:, None]
         windows = frames.square_windows(
-            centres, sizes * SIDE / FACE_SIZE, places[:, 4] + errors[:, 3]
+            centres, sizes * side / stage.face_size, places[:, 4] + errors[:, 3]
         )
         flips = rng.random(len(places)) < 0.5
         windows = frames.mirrored(windows, flips)
 
-        crops = photos.render(places[:, 0].astype(int), windows, SIDE, faces, rng)
+        crops = photos.render(places[:, 0].astype(int), windows, side, faces, rng)
         for row in rng.integers(len(crops), size=len(crops) // 7):  # the core extends frames' edges
-            view, cut = np.rot90(crops[row], int(rng.integers(4))), rng.integers(1, SIDE // 3)
+            view, cut = np.rot90(crops[row], int(rng.integers(4))), rng.integers(1, side // 3)
             view[:cut] = view[cut]
         landmarks = photos.landmarks[faces]
         landmarks[flips[:FACES]] = landmarks[flips[:FACES]][:, MIRRORED_LANDMARKS]
         points = np.concatenate([photos.centres[faces, None], landmarks], 1)
-        offsets = frames.to_crop(windows[:FACES], points).reshape(FACES, -1) * SIDE / UNIT
+        offsets = frames.to_crop(windows[:FACES], points).reshape(FACES, -1) * side / stage.unit
         sides = 4 * np.log(photos.extents[faces] / sizes[:FACES, None])
         targets = np.c_[offsets[:, :2], sides, offsets[:, 2:]].astype(np.float32)
-        return fercore.standardise(crops, MARGIN), targets, mined
+        return fercore.standardise(crops, stage.margin), targets, mined
 
     def loss(self, refiner: ConvStack, rng: np.random.Generator) -> torch.Tensor:
         levels, targets, mined = self.batch(rng)
@@ -97,8 +107,8 @@ class RefinerSamples:
         errors = functional.smooth_l1_loss(
             outputs[:FACES, 1:], wanted.nan_to_num(), reduction="none", beta=0.05
         )
-        placing = (errors * ~wanted.isnan()).mean()
-        return functional.binary_cross_entropy_with_logits(outputs[:, 0], is_face) + 3 * placing
+        placing = (errors * ~wanted.isnan()).mean() * self._stage.placing_weight
+        return functional.binary_cross_entropy_with_logits(outputs[:, 0], is_face) + placing
 
     def _others(self, rng: np.random.Generator) -> np.ndarray:
         """Background, and small parts of faces."""

@@ -52,11 +52,13 @@ void print_convolutions() {
   const std::vector<Tensor> detector_tensors = unpack_tensors(builtin_detector_file());
   const Fields model(model_tensors), detector(detector_tensors);
   const int face_side = model.integer("crop.side", 1, kMaxImageSide);
-  const int refiner_side = detector.integer("refiner.side", 1, kMaxImageSide);
   std::printf(R"({"peak": %g)", best_rate([] { return peak_multiply_adds(50000); }));
   print_rate_and_count(model, "network", face_side, face_side);
   print_rate_and_count(detector, "proposer", 320, 240);
-  print_rate_and_count(detector, "refiner", refiner_side, refiner_side);
+  for (const char* stage : {"screener", "refiner"}) {
+    const int side = detector.group(stage).integer("side", 1, kMaxImageSide);
+    print_rate_and_count(detector, stage, side, side);
+  }
   std::puts("}");
 }
 

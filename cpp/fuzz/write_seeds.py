@@ -88,6 +88,8 @@ DETECTOR = {
     **network("proposer", 5, (4, 4, 1), (3, 2, 1)),
     **network("refiner", 15, (4, 4, 0), (3, 3, 0), (2, 1, 0)),
     **{"refiner.side": 24, "refiner.margin": 6, "refiner.threshold": -9.0},
+    **network("screener", 15, (4, 4, 0), (3, 3, 0), (2, 1, 0)),
+    **{"screener.side": 24, "screener.margin": 6, "screener.threshold": -9.0},
 }
 SEEDS = [
     EXPRESSION,

@@ -223,10 +223,12 @@ TEST(the_built_in_networks_match_the_reference) {
   const auto check = [](const Fields& fields, int width, int height) {
     check_against_reference(fields, width, height, random_bytes(width * height, 127));
   };
-  const int refiner_side = Fields(detector).integer("refiner.side", 1, 256);
   const int side = Fields(expression).integer("crop.side", 1, 256);
   check(Fields(detector).group("proposer"), 61, 77);
-  check(Fields(detector).group("refiner"), refiner_side, refiner_side);
+  for (const char* name : {"screener", "refiner"}) {
+    const Fields stage = Fields(detector).group(name);
+    check(stage, stage.integer("side", 1, 256), stage.integer("side", 1, 256));
+  }
   check(Fields(expression).group("network"), side, side);
   check(Fields(expression).group("whole"), side, side);
   for (const char* half : {"eyes", "mouth"}) check(Fields(expression).group(half), side, side / 2);

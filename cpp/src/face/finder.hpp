@@ -1,36 +1,12 @@
-// The face detector: a light network proposes, and a second confirms and places each face.
+// The face detector: a light network proposes, a tiny one screens out clutter, and a third confirms
+// and places each face.
 #pragma once
 
-#include "face/scratch.hpp"
-#include "fercore/face.hpp"
+#include <optional>
+
+#include "face/refiner.hpp"
 
 namespace fercore {
-
-struct Placement {
-  Point centre;
-  float size, roll;  // sqrt(width * height), and clockwise radians
-};
-
-struct Proposal {
-  Placement place;
-  float logit;
-  bool dropped = false;
-
-  Box box() const;
-};
-
-struct Detection {
-  Placement place;
-  float logit;
-  bool dropped = false;
-  float aspect = 1;  // sqrt(width / height) of the upright face
-  Landmarks landmarks{};
-
-  Box box() const;  // may reach outside the image
-
-  // Moves, turns and zooms it as the square `from` does to become `to`.
-  void carry(const Window& from, const Window& to);
-};
 
 // A rectangle of proposer cells on one pyramid level. Level -1 is the image doubled.
 struct Band {
@@ -54,9 +30,11 @@ class FaceFinder {
   void propose(const Pyramid& image, Band band, Scratch& scratch, std::vector<Proposal>& proposals,
                float leeway = 0) const;
 
-  bool is_firm(const Proposal& one, float leeway) const {
-    return one.logit >= firm_logit_ - leeway;
-  }
+  // Whether a proposal is worth a look wherever it is.
+  bool is_firm(const Proposal& proposal, float leeway) const;
+
+  // Places the proposal better and scores it anew, or marks it as dropped.
+  void screen(const Pyramid& image, Proposal& proposal, float leeway, Scratch& scratch) const;
 
   // The face at about `guess`, marked as dropped if there is none. One that is `known` from the
   // last frame needs less evidence, and no second look if it has hardly moved.
@@ -68,13 +46,11 @@ class FaceFinder {
   bool agreed(float proposed, float refined, float presence) const;
 
  private:
-  Detection refine(const Pyramid& image, const Placement& guess, Scratch& scratch) const;
-
   Network proposer_;
-  float first_cell_, unit_size_, smallest_size_, proposal_logit_, firm_logit_;
-  int side_, margin_;
-  Network refiner_;
-  float face_size_, unit_, face_logit_, joint_logit_;
+  float first_cell_, unit_size_, smallest_size_, proposal_logit_, firm_logit_, firm_screened_logit_;
+  std::optional<Refiner> screener_;
+  Refiner refiner_;
+  float joint_logit_;
 };
 
 }  // namespace fercore

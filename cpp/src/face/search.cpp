@@ -13,7 +13,7 @@ namespace {
 constexpr int kBandRows = 32;  // keeps a band's layers in the cache, and gives threads their shares
 
 // Overlaps, as intersection over union, and the share of a box that lies within another.
-constexpr float kSameProposal = 0.45f, kSameFace = 0.35f, kFillsGivenBox = 0.25f;
+constexpr float kNearCopy = 0.7f, kSameProposal = 0.45f, kSameFace = 0.35f, kFillsGivenBox = 0.25f;
 constexpr float kInsideAnother = 0.7f, kLeastShareInImage = 0.3f;
 
 // Shares of min_face, since a measured size is not exact.
@@ -56,7 +56,7 @@ void keep_strongest(std::vector<Item>& items, const Same& same) {
     });
     for (; other != items.end() && other->place.centre.y < place.centre.y + place.size; ++other)
       if (other != item && std::abs(other->place.centre.x - place.centre.x) < place.size &&
-          same(item->box(), other->box()))
+          same(*item, *other))
         (strength(*other) < strength(*item) ? other : item)->dropped = true;
   }
   erase_dropped(items);
@@ -115,7 +115,9 @@ void Search::reserve(int followed_faces) {
   bands_.reserve(2 * bands_.size());
   workers_[0].proposals.reserve(most_peaks);
   sightings_.reserve(most_peaks + followed_faces);
-  confirm({{}, 32, 0}, false);
+  Proposal anywhere{{{}, 32, 0}, 0, 0};
+  confirm(anywhere.place, false);
+  finder_->screen(pyramid_, anywhere, 0, scratch());
   model_->reserve(pyramid_, scratch());
 }
 
@@ -169,25 +171,43 @@ std::vector<Proposal>& Search::propose() {
   for (std::size_t worker = 1; worker < workers_.size(); ++worker)
     proposals.insert(proposals.end(), workers_[worker].proposals.begin(),
                      workers_[worker].proposals.end());
-  keep_strongest(proposals,
-                 [](const Box& a, const Box& b) { return overlap(a, b) > kSameProposal; });
-
-  for (Proposal& proposal : proposals)
-    proposal.dropped = proposal.place.size < kSmallestProposal * float(options_.min_face);
-  for (const Sighting& followed : sightings_) {
-    const Box box = followed.box();
-    for (Proposal& proposal : proposals) proposal.dropped |= same_face(box, proposal.box());
-  }
-  erase_dropped(proposals);
   return proposals;
 }
 
-void Search::confirm_each(const Proposal* proposals, std::size_t count) {
-  const std::size_t before = sightings_.size();
+// Leaves one proposal for each place that may hold a new face.
+void Search::thin_out(std::vector<Proposal>& proposals) const {
+  erase_dropped(proposals);
+  // The proposer is surer of a place than of a size, so the screener chooses between sizes.
+  keep_strongest(proposals, [](const Proposal& a, const Proposal& b) {
+    return overlap(a.box(), b.box()) > (a.screened && b.screened ? kSameProposal : kNearCopy);
+  });
+  for (Proposal& proposal : proposals)
+    proposal.dropped = proposal.place.size < kSmallestProposal * float(options_.min_face);
+  for (const Sighting& face : sightings_) {
+    const Box box = face.box();
+    for (Proposal& proposal : proposals) proposal.dropped |= same_face(box, proposal.box());
+  }
+  erase_dropped(proposals);
+}
+
+// Screens the wanted proposals, and turns those that are still wanted into sightings, or drops
+// them.
+template <class Wanted>
+void Search::examine(std::vector<Proposal>& proposals, const Wanted& wanted) {
+  const auto move_wanted_first = [&] {
+    thin_out(proposals);
+    return std::size_t(std::partition(proposals.begin(), proposals.end(), wanted) -
+                       proposals.begin());
+  };
+  parallel_for(move_wanted_first(), options_.threads, [&](std::size_t index, int worker) {
+    finder_->screen(pyramid_, proposals[index], leeway_, scratch(worker));
+  });
+  const std::size_t count = move_wanted_first(), before = sightings_.size();
   sightings_.resize(before + count);
   parallel_for(count, options_.threads, [&](std::size_t index, int worker) {
     sightings_[before + index] = confirm(proposals[index].place, false, worker);
-    sightings_[before + index].proposal_logit = proposals[index].logit;
+    sightings_[before + index].proposal_logit = proposals[index].first_logit;
+    proposals[index].dropped = true;
   });
   erase_dropped(sightings_);
 }
@@ -209,13 +229,8 @@ bool Search::worth_a_look(const Proposal& weak) const {
 
 void Search::scan() {
   std::vector<Proposal>& proposals = propose();
-  const auto firm_end =
-      std::partition(proposals.begin(), proposals.end(),
-                     [&](const Proposal& one) { return finder_->is_firm(one, leeway_); });
-  confirm_each(proposals.data(), firm_end - proposals.begin());
-  const auto weak_end = std::partition(firm_end, proposals.end(),
-                                       [&](const Proposal& one) { return worth_a_look(one); });
-  confirm_each(proposals.data() + (firm_end - proposals.begin()), weak_end - firm_end);
+  examine(proposals, [&](const Proposal& one) { return finder_->is_firm(one, leeway_); });
+  examine(proposals, [&](const Proposal& one) { return worth_a_look(one); });
 
   // A ready-made crop has none of the surroundings that the proposer relies on.
   const auto [shorter, longer] = std::minmax(upright().width, upright().height);
@@ -240,7 +255,8 @@ void Search::sift() {
                    area(clipped(box, upright())) <= kLeastShareInImage * area(box);
   }
   erase_dropped(sightings_);
-  keep_strongest(sightings_, same_face);
+  keep_strongest(sightings_,
+                 [](const Sighting& a, const Sighting& b) { return same_face(a.box(), b.box()); });
   std::sort(sightings_.begin(), sightings_.end(), [&](const Sighting& a, const Sighting& b) {
     return a.known() != b.known() ? a.known() : larger(a, b);
   });

@@ -85,7 +85,9 @@ class Search {
   };
 
   std::vector<Proposal>& propose();
-  void confirm_each(const Proposal* proposals, std::size_t count);
+  void thin_out(std::vector<Proposal>& proposals) const;
+  template <class Wanted>
+  void examine(std::vector<Proposal>& proposals, const Wanted& wanted);
   bool worth_a_look(const Proposal& weak) const;
   float upright_evidence();
   void read(const Reading& how, std::size_t first, std::size_t end, std::vector<Face>& faces);
