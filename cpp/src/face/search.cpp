@@ -43,6 +43,17 @@ void erase_dropped(std::vector<Item>& items) {
       items.end());
 }
 
+// Of items in order of position, those whose centres lie less than its size above or below `place`.
+template <class Item>
+auto stripe_around(const Placement& place, std::vector<Item>& items) {
+  const auto first_from = [&](float y) {
+    return std::partition_point(items.begin(), items.end(),
+                                [y](const Item& item) { return item.place.centre.y < y; });
+  };
+  return std::pair(first_from(place.centre.y - place.size),
+                   first_from(place.centre.y + place.size));
+}
+
 // Of any two items that are the same, drops the weaker. The result does not depend on their order,
 // and each item meets only those in its own stripe of the image.
 template <class Item, class Same>
@@ -51,10 +62,7 @@ void keep_strongest(std::vector<Item>& items, const Same& same) {
             [](const Item& a, const Item& b) { return position(a) < position(b); });
   for (auto item = items.begin(); item != items.end(); ++item) {
     const Placement& place = item->place;
-    auto other = std::partition_point(items.begin(), item, [&](const Item& above) {
-      return above.place.centre.y < place.centre.y - place.size;
-    });
-    for (; other != items.end() && other->place.centre.y < place.centre.y + place.size; ++other)
+    for (auto [other, end] = stripe_around(place, items); other != end; ++other)
       if (other != item && std::abs(other->place.centre.x - place.centre.x) < place.size &&
           same(*item, *other))
         (strength(*other) < strength(*item) ? other : item)->dropped = true;
@@ -185,13 +193,13 @@ void Search::thin_out(std::vector<Proposal>& proposals) const {
     proposal.dropped = proposal.place.size < kSmallestProposal * float(options_.min_face);
   for (const Sighting& face : sightings_) {
     const Box box = face.box();
-    for (Proposal& proposal : proposals) proposal.dropped |= same_face(box, proposal.box());
+    const auto [first, end] = stripe_around(face.place, proposals);
+    for (auto near = first; near != end; ++near) near->dropped |= same_face(box, near->box());
   }
   erase_dropped(proposals);
 }
 
-// Screens the wanted proposals, and turns those that are still wanted into sightings, or drops
-// them.
+// Screens the wanted proposals. Those that are still wanted go to the refiner, and leave the list.
 template <class Wanted>
 void Search::examine(std::vector<Proposal>& proposals, const Wanted& wanted) {
   const auto move_wanted_first = [&] {
