@@ -13,7 +13,7 @@ from ferpy.study.scoring import Result
 
 EVALUATION = Kind("evaluation", (".json",))
 KEY = (
-    "Spread is the standard deviation of accuracy over the folds. Time covers features and "
+    "Any spread is the standard deviation of accuracy over the folds. Time covers features and "
     "prediction, without finding the face. Confusion rows are true labels. A face that gets no "
     "answer counts as wrong."
 )
