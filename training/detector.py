@@ -32,7 +32,7 @@ Tensors = dict[str, Any]
 
 
 def model_file(*parts: Tensors) -> bytes:
-    tensors = {"kind": "detector", **THRESHOLDS}
+    tensors: Tensors = {"kind": "detector", **THRESHOLDS}
     return fercore.pack_model(reduce(or_, parts, tensors))
 
 
