@@ -16,6 +16,9 @@ constexpr int kBandRows = 32;  // keeps a band's layers in the cache, and gives 
 constexpr float kNearCopy = 0.7f, kSameProposal = 0.45f, kSameFace = 0.35f, kFillsGivenBox = 0.25f;
 constexpr float kInsideAnother = 0.7f, kLeastShareInImage = 0.3f;
 
+// How far apart, in sizes, the centres can lie of two that those overlaps call the same.
+constexpr float kProposalReach = (1 - kSameProposal) / (1 + kSameProposal) + 0.01f, kFaceReach = 1;
+
 // Shares of min_face, since a measured size is not exact.
 constexpr float kSmallestFace = 0.8f, kSmallestProposal = 0.6f;
 
@@ -43,27 +46,27 @@ void erase_dropped(std::vector<Item>& items) {
       items.end());
 }
 
-// Of items in order of position, those whose centres lie less than its size above or below `place`.
+// Of items in order of position, those whose centres lie within `reach` sizes above or below `place`.
 template <class Item>
-auto stripe_around(const Placement& place, std::vector<Item>& items) {
+auto stripe_around(const Placement& place, float reach, std::vector<Item>& items) {
   const auto first_from = [&](float y) {
     return std::partition_point(items.begin(), items.end(),
                                 [y](const Item& item) { return item.place.centre.y < y; });
   };
-  return std::pair(first_from(place.centre.y - place.size),
-                   first_from(place.centre.y + place.size));
+  return std::pair(first_from(place.centre.y - reach * place.size),
+                   first_from(place.centre.y + reach * place.size));
 }
 
 // Of any two items that are the same, drops the weaker. The result does not depend on their order,
 // and each item meets only those in its own stripe of the image.
 template <class Item, class Same>
-void keep_strongest(std::vector<Item>& items, const Same& same) {
+void keep_strongest(std::vector<Item>& items, float reach, const Same& same) {
   std::sort(items.begin(), items.end(),
             [](const Item& a, const Item& b) { return position(a) < position(b); });
   for (auto item = items.begin(); item != items.end(); ++item) {
     const Placement& place = item->place;
-    for (auto [other, end] = stripe_around(place, items); other != end; ++other)
-      if (other != item && std::abs(other->place.centre.x - place.centre.x) < place.size &&
+    for (auto [other, end] = stripe_around(place, reach, items); other != end; ++other)
+      if (other != item && std::abs(other->place.centre.x - place.centre.x) < reach * place.size &&
           same(*item, *other))
         (strength(*other) < strength(*item) ? other : item)->dropped = true;
   }
@@ -182,18 +185,22 @@ std::vector<Proposal>& Search::propose() {
   return proposals;
 }
 
-// Leaves one proposal for each place that may hold a new face.
+// Leaves one proposal for each place that may hold a new face, in order of position.
 void Search::thin_out(std::vector<Proposal>& proposals) const {
   erase_dropped(proposals);
   // The proposer is surer of a place than of a size, so the screener chooses between sizes.
-  keep_strongest(proposals, [](const Proposal& a, const Proposal& b) {
+  keep_strongest(proposals, kProposalReach, [](const Proposal& a, const Proposal& b) {
     return overlap(a.box(), b.box()) > (a.screened && b.screened ? kSameProposal : kNearCopy);
   });
   for (Proposal& proposal : proposals)
     proposal.dropped = proposal.place.size < kSmallestProposal * float(options_.min_face);
+  drop_sighted(proposals);
+}
+
+void Search::drop_sighted(std::vector<Proposal>& proposals) const {
   for (const Sighting& face : sightings_) {
     const Box box = face.box();
-    const auto [first, end] = stripe_around(face.place, proposals);
+    const auto [first, end] = stripe_around(face.place, kFaceReach, proposals);
     for (auto near = first; near != end; ++near) near->dropped |= same_face(box, near->box());
   }
   erase_dropped(proposals);
@@ -202,22 +209,26 @@ void Search::thin_out(std::vector<Proposal>& proposals) const {
 // Screens the wanted proposals. Those that are still wanted go to the refiner, and leave the list.
 template <class Wanted>
 void Search::examine(std::vector<Proposal>& proposals, const Wanted& wanted) {
-  const auto move_wanted_first = [&] {
+  const auto unscreened = [&](const Proposal& one) { return !one.screened && wanted(one); };
+  if (std::any_of(proposals.begin(), proposals.end(), unscreened)) {
+    parallel_for(proposals.size(), options_.threads, [&](std::size_t index, int worker) {
+      if (unscreened(proposals[index]))
+        finder_->screen(pyramid_, proposals[index], leeway_, scratch(worker));
+    });
     thin_out(proposals);
-    return std::size_t(std::partition(proposals.begin(), proposals.end(), wanted) -
-                       proposals.begin());
-  };
-  parallel_for(move_wanted_first(), options_.threads, [&](std::size_t index, int worker) {
-    finder_->screen(pyramid_, proposals[index], leeway_, scratch(worker));
-  });
-  const std::size_t count = move_wanted_first(), before = sightings_.size();
-  sightings_.resize(before + count);
-  parallel_for(count, options_.threads, [&](std::size_t index, int worker) {
-    sightings_[before + index] = confirm(proposals[index].place, false, worker);
-    sightings_[before + index].proposal_logit = proposals[index].first_logit;
-    proposals[index].dropped = true;
+  }
+  for (Proposal& proposal : proposals) proposal.dropped = wanted(proposal);
+  const std::size_t before = sightings_.size();
+  for (const Proposal& proposal : proposals)
+    if (proposal.dropped) sightings_.push_back({{proposal.place, proposal.first_logit}});
+  parallel_for(sightings_.size() - before, options_.threads, [&](std::size_t index, int worker) {
+    Sighting& face = sightings_[before + index];
+    const float proposal_logit = face.logit;
+    face = confirm(face.place, false, worker);
+    face.proposal_logit = proposal_logit;
   });
   erase_dropped(sightings_);
+  drop_sighted(proposals);
 }
 
 // Clutter gives many weak proposals. They are worth a look only where nothing better was found, or
@@ -237,6 +248,7 @@ bool Search::worth_a_look(const Proposal& weak) const {
 
 void Search::scan() {
   std::vector<Proposal>& proposals = propose();
+  thin_out(proposals);
   examine(proposals, [&](const Proposal& one) { return finder_->is_firm(one, leeway_); });
   examine(proposals, [&](const Proposal& one) { return worth_a_look(one); });
 
@@ -263,7 +275,7 @@ void Search::sift() {
                    area(clipped(box, upright())) <= kLeastShareInImage * area(box);
   }
   erase_dropped(sightings_);
-  keep_strongest(sightings_,
+  keep_strongest(sightings_, kFaceReach,
                  [](const Sighting& a, const Sighting& b) { return same_face(a.box(), b.box()); });
   std::sort(sightings_.begin(), sightings_.end(), [&](const Sighting& a, const Sighting& b) {
     return a.known() != b.known() ? a.known() : larger(a, b);

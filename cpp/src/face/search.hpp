@@ -86,6 +86,7 @@ class Search {
 
   std::vector<Proposal>& propose();
   void thin_out(std::vector<Proposal>& proposals) const;
+  void drop_sighted(std::vector<Proposal>& proposals) const;
   template <class Wanted>
   void examine(std::vector<Proposal>& proposals, const Wanted& wanted);
   bool worth_a_look(const Proposal& weak) const;
