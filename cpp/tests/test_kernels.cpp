@@ -84,23 +84,26 @@ TEST(row_kernels_match_their_definitions) {
 }
 
 TEST(sampling_is_bilinear_with_extended_edges) {
-  for (int round = 0; round < 200; ++round) {
-    const int width = random_between(1, round % 3 ? 90 : 9), height = random_between(1, 19),
-              columns = random_between(1, 150);
+  for (int round = 0; round < 600; ++round) {
+    const int width = random_between(1, round % 3 ? 90 : 9), height = random_between(1, 39),
+              columns = random_between(1, 150), rows = random_between(1, 14);
     const Guarded image(random_bytes(width * height), round % 2);
     const auto fraction = [] { return float(random_between(-64, 64)) / 128; };
-    const SampleGrid grid{
-        float(width) * (0.5f + 2 * fraction()), 4 + 8 * fraction(), 5 * fraction(),
-        float(round % 4) * fraction(),          fraction(),         fraction()};
+    const SampleGrid grid{float(width) * (0.5f + 2 * fraction()),
+                          4 + 8 * fraction(),
+                          5 * fraction(),
+                          float(round % 4) * fraction(),
+                          float(round % 5) * fraction(),
+                          5 * fraction()};
     const auto pixel = [&](float x, float y) {
       return image
           .data()[std::clamp(int(y), 0, height - 1) * width + std::clamp(int(x), 0, width - 1)];
     };
     on_every_instruction_set([&] {
-      const Guarded guarded(random_bytes(3 * columns), true);
+      const Guarded guarded(random_bytes(rows * columns), true);
       u8* out = guarded.data();
-      simd::kernels().sample({image.data(), width, height, width}, grid, columns, 3, out);
-      for (int i = 0; i < 3 * columns; ++i) {
+      simd::kernels().sample({image.data(), width, height, width}, grid, columns, rows, out);
+      for (int i = 0; i < rows * columns; ++i) {
         const float x = grid.x + float(i % columns) * grid.column_dx +
                         float(i / columns) * grid.row_dx,
                     left = std::floor(x);

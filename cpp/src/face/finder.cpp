@@ -7,6 +7,7 @@ namespace {
 
 constexpr int kProposerStride = 8;
 constexpr int kProposerOutputs = 5;
+constexpr int kDoubledRows = 4;           // at a time, since the sampler is slow on fewer
 constexpr float kProposersWeight = 0.5f;  // beside the screener's
 // In logits below the threshold.
 constexpr float kWorthASecondLook = 3, kLeewayWhenKnown = 1;
@@ -91,15 +92,20 @@ void FaceFinder::propose(const Pyramid& image, Band band, Scratch& scratch,
                              band.columns.end * kProposerStride + kProposerStride - 1) -
                     left;
   if (proposer_.output_length(width) == 0) return;
+  u8* const doubled = scratch.doubled.take(band.level < 0 ? kDoubledRows * width : 0);
+  Range held{};  // the rows in `doubled`
+  const auto gray_row = [&](int y) -> const u8* {
+    if (band.level >= 0) return row_of(image.level(band.level), y) + left;
+    if (y >= held.end) {
+      held = {y, y + kDoubledRows};
+      const SampleGrid grid{float(left) / 2 - 0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0.5f};
+      kernels.sample(image.level(0), grid, width, kDoubledRows, doubled);
+    }
+    return doubled + (y - held.first) * width;
+  };
   const Network::Outputs cells =
-      proposer_.run(width, height, band.rows, scratch.network, [&](int y, u8* row) {
-        if (band.level < 0)
-          kernels.sample(image.level(0),
-                         {float(left) / 2 - 0.25f, float(y) / 2 - 0.25f, 0.5f, 0, 0, 0}, width, 1,
-                         row);
-        kernels.tone_curve(band.level < 0 ? row : row_of(image.level(band.level), y) + left, width,
-                           row);
-      });
+      proposer_.run(width, height, band.rows, scratch.network,
+                    [&](int y, u8* row) { kernels.tone_curve(gray_row(y), width, row); });
   const float zoom = std::ldexp(1.f, band.level);
   const float least = proposal_logit_ - std::max(leeway, 0.f);
   const auto position = [&](int cell, float offset) {

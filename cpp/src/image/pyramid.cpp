@@ -61,7 +61,7 @@ void Pyramid::build(const ImageView& image, int threads, int first_level) {
             row(index, first));
   };
   if (std::int64_t{image.width} * image.height < kPixelsWorthAThread) threads = 1;
-  const std::size_t passing_bytes = round_up(kPassingRows * image.width, 64);
+  const std::size_t passing_bytes = round_up(kPassingRows * image.width, kCacheLine);
   u8* const passing = passing_rows_.take(threads * passing_bytes);
   parallel_for(image.height / kStripRows + 1, threads, [&](std::size_t strip, int worker) {
     const int top = int(strip) * kStripRows, end = std::min(top + kStripRows, image.height);

@@ -80,9 +80,9 @@ class ColumnSums {
 class Closing {
  public:
   explicit Closing(const Plane& plane)
-      : plane_(plane), ring_(std::size_t{kKeptRows} * plane.width + kLine) {
+      : plane_(plane), ring_(std::size_t{kKeptRows} * plane.width + kCacheLine) {
     // In step with the image's cache lines, fewer loads straddle two.
-    first_ = (std::uintptr_t(plane.data) - std::uintptr_t(ring_.data())) % kLine;
+    first_ = (std::uintptr_t(plane.data) - std::uintptr_t(ring_.data())) % kCacheLine;
     for (int y = 0; y < kLead; ++y) dilate(y);
   }
 
@@ -94,7 +94,7 @@ class Closing {
 
  private:
   // Dilation leads by some rows, so that erosion never waits for its stores.
-  static constexpr int kKeptRows = 8, kLead = 4, kLine = 64;
+  static constexpr int kKeptRows = 8, kLead = 4;
 
   u8* dilated(int y) {
     return &ring_[first_ + std::clamp(y, 0, plane_.height - 1) % kKeptRows * plane_.width];

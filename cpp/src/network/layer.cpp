@@ -171,9 +171,8 @@ const std::int32_t* Layer::folded_bias(int rows_above, int rows_below) const {
 
 // An odd number of cache lines, so that the planes do not compete for the same sets of the cache.
 std::ptrdiff_t Layer::folded_plane_step(int columns, int rows) const {
-  constexpr int kLine = 64;
   const std::ptrdiff_t bytes = std::ptrdiff_t{(rows + stride - 1) / stride} * columns * kRunBytes;
-  return ((bytes + kLine - 1) / kLine | 1) * kLine;
+  return ((bytes + kCacheLine - 1) / kCacheLine | 1) * kCacheLine;
 }
 
 int Layer::overhang(int length) const {

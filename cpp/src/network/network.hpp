@@ -44,7 +44,8 @@ class Network {
   // Those that must be done: half in a folded layer, and none with padding that can be passed over.
   std::int64_t multiply_adds(int width, int height) const;
 
-  // Computes `rows` of the output, which must exist. fill(y, levels) writes input row y.
+  // Computes `rows` of the output, which must exist. fill(y, levels) writes input row y, and
+  // is called from the top down.
   template <class Fill>
   Outputs run(int width, int height, Range rows, Scratch& scratch, const Fill& fill) const {
     const Plan plan = make_plan(width, height, rows, scratch);

@@ -9,6 +9,8 @@ namespace fercore {
 
 using u8 = std::uint8_t;
 
+constexpr int kCacheLine = 64;  // bytes
+
 struct Plane {
   const u8* data;
   int width, height;
@@ -62,6 +64,7 @@ struct Convolution {
   // If not 0, the input is what Fold writes: pixel n's window starts at n * kRunBytes, `groups` are
   // those of the sums, and the differences lie this much further on.
   std::ptrdiff_t differences;
+  int row_groups;  // in each row of a window
 };
 
 // The sums and differences of each level and its partner. `channels` is a multiple of 32, so that a

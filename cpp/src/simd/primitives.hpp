@@ -1,4 +1,4 @@
-// All that differs between instruction sets, but for x86_pixels.hpp.
+// All that differs between instruction sets, but for the x86_*.hpp files.
 //
 // Kernel code calls no inline function of the standard library: the linker keeps one copy of
 // each, and might keep the one that was compiled for a CPU that the user does not have.
@@ -69,7 +69,7 @@ FERCORE_INLINE void store(void* to, V value) {
 }
 
 template <class T>
-FERCORE_INLINE T smaller(T a, T b) {
+FERCORE_INLINE constexpr T smaller(T a, T b) {
   return a < b ? a : b;
 }
 
@@ -169,7 +169,21 @@ FERCORE_INLINE I32 widen(Partial sum) {
 }
 #endif
 
-#if defined(FERCORE_SIMD_AVX512)
+// What a tile adds a chain into.
+#if defined(FERCORE_SIMD_NEON)
+using ChainSum = I32;  // by dot_run()
+#else
+using ChainSum = Partial;
+#endif
+
+#if defined(FERCORE_SIMD_AVX2)
+#define FERCORE_MM(operation, a, b) (I32) _mm256_##operation((__m256i)(a), (__m256i)(b))
+#define FERCORE_MM_FLOAT(operation, a, b) (F32) _mm256_##operation((__m256)(a), (__m256)(b))
+constexpr I32 kLane = {0, 1, 2, 3, 4, 5, 6, 7};
+#elif defined(FERCORE_SIMD_AVX512)
+#define FERCORE_MM(operation, a, b) (I32) _mm512_##operation((__m512i)(a), (__m512i)(b))
+#define FERCORE_MM_FLOAT(operation, a, b) \
+  (F32) _mm512_maskz_##operation(0xFFFF, (__m512)(a), (__m512)(b))
 constexpr I32 kLane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 // Masked, since GCC 12 warns about its own header for the plain form.

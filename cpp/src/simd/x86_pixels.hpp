@@ -6,12 +6,6 @@
 namespace fercore::simd {
 namespace {
 
-#if defined(FERCORE_SIMD_AVX512)
-#define FERCORE_MM(operation, a, b) (I32) _mm512_##operation((__m512i)(a), (__m512i)(b))
-#else
-#define FERCORE_MM(operation, a, b) (I32) _mm256_##operation((__m256i)(a), (__m256i)(b))
-#endif
-
 // Part `i` of four of a vector's worth of pixels, four to each 16 bytes, and where each starts.
 template <int Channels>
 FERCORE_INLINE I32 load_pixels(const u8* pixels, int i, I32& starts) {
@@ -21,7 +15,6 @@ FERCORE_INLINE I32 load_pixels(const u8* pixels, int i, I32& starts) {
       _mm512_maskz_loadu_epi32((1 << 4 * Channels) - 1, pixels + kLanes * i * Channels);
   return pick_lanes((I32)bytes, kLane / 4 * Channels + kLane % 4);
 #else
-  constexpr I32 kLane = {0, 1, 2, 3, 4, 5, 6, 7};
   constexpr int kSpare = 16 - 4 * Channels;  // read before the upper four, never past the end
   starts = kLane % 4 * Channels + kLane / 4 * kSpare;
   const u8* low = pixels + 4 * i * Channels;
@@ -72,8 +65,8 @@ FERCORE_INLINE I32 halve_vector(const u8* upper, const u8* lower) {
 
 // A new frame is seldom in the cache, and the CPU's own prefetching stops at every page.
 FERCORE_INLINE void fetch_ahead(const u8* bytes, int count) {
-  constexpr int kDistance = 8192, kLine = 64;
-  for (int at = 0; at < count; at += kLine)
+  constexpr int kDistance = 8192;
+  for (int at = 0; at < count; at += kCacheLine)
     __builtin_prefetch(reinterpret_cast<void*>(std::uintptr_t(bytes) + kDistance + at));
 }
 
@@ -96,8 +89,6 @@ void halve_in_vectors(const u8* upper, const u8* lower, int count, u8* out) {
     store(out + x, halve_vector(upper + 2 * x, lower + 2 * x));
   }
 }
-
-#undef FERCORE_MM
 
 }  // namespace
 }  // namespace fercore::simd
