@@ -202,6 +202,21 @@ TEST(random_networks_match_the_reference) {
   }
 }
 
+TEST(narrow_layers_match_the_reference_at_every_width) {
+  for (int width = 16; width < 350; width += width < 50 ? 1 : 7) {
+    EditableModel model;
+    const auto weight = [] { return random_between(-16, 16); };
+    const int stride = width % 2 ? 4 : 2;
+    set_layer(model, 0, 1, 16, 2 * stride, stride, weight);
+    set_layer(model, 1, 16, 16, 3, 2, weight);
+    set_layer(model, 2, 16, 16, 3, 1, weight);
+    set_layer(model, 3, 16, 32, 1, 1, weight);
+    set_layer(model, 4, 32, 5, 1, 1, weight);
+    model.set("2.padding", std::vector{1}).set("layers", std::vector{5});
+    check_against_reference(Fields(model.tensors), width, 25, random_bytes(width * 25, 127));
+  }
+}
+
 TEST(the_heaviest_weights_allowed_do_not_overflow) {
   for (int sign : {1, -1}) {
     EditableModel model;

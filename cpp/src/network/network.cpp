@@ -146,7 +146,7 @@ void Network::convolve(const Layer& layer, const Stage& in, const Stage& out, fl
     job.bias[0] = layer.bias.data();
   }
   job.bottom_row_end_group = groups - rows_below * row_groups / kRunGroups * kRunGroups;
-  job.group_offsets = offsets, job.groups = groups;
+  job.group_offsets = offsets, job.groups = groups, job.row_groups = row_groups;
   job.weights = layer.weights.data(), job.scale = layer.scale.data();
   job.channels = out.channels, job.width = out.width, job.height = out.real.size();
   job.levels = values ? nullptr : out.row(out.real.first), job.values = values;

@@ -1,6 +1,7 @@
 // The int8 convolution, plain and folded.
 #pragma once
 
+#include "simd/slide.hpp"
 #include "simd/tile.hpp"
 
 namespace fercore::simd {
@@ -21,25 +22,6 @@ struct Cursor {
     }
   }
 };
-
-template <int Pixels, int Vectors>
-FERCORE_INLINE void start_sums(I32 (&sums)[Pixels][Vectors], const std::int32_t* bias) {
-  FERCORE_UNROLL
-  for (int p = 0; p < Pixels; ++p) {
-    FERCORE_UNROLL
-    for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(bias + v * kLanes);
-  }
-}
-
-template <int Vectors>
-FERCORE_INLINE void load_scales(F32* scales, const float* from) {
-  FERCORE_UNROLL
-  for (int v = 0; v < Vectors; ++v) scales[v] = load<F32>(from + v * kLanes);
-}
-
-FERCORE_INLINE F32 rescaled(I32 sum, F32 scale) {
-  return __builtin_convertvector(sum, F32) * scale;
-}
 
 // Which rows of the window a tile must read, when `left` pixels remain with its own.
 struct Reach {
@@ -169,6 +151,7 @@ void convolve_channels(const Convolution job, int channel) {
 }
 
 void convolve(const Convolution& job) {
+  if (convolve_by_sliding(job)) return;
   // A single pixel needs a wider tile, or each product would wait for the one before.
   const bool single = job.width * job.height == 1;
   constexpr int kNarrow = kVectorBytes == 64 ? 2 : kTileVectors;

@@ -8,6 +8,25 @@ namespace {
 
 constexpr int kGroupStep = kBlockChannels * kGroupBytes;  // between a block's weights
 
+template <int Pixels, int Vectors>
+FERCORE_INLINE void start_sums(I32 (&sums)[Pixels][Vectors], const std::int32_t* bias) {
+  FERCORE_UNROLL
+  for (int p = 0; p < Pixels; ++p) {
+    FERCORE_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[p][v] = load<I32>(bias + v * kLanes);
+  }
+}
+
+template <int Vectors>
+FERCORE_INLINE void load_scales(F32* scales, const float* from) {
+  FERCORE_UNROLL
+  for (int v = 0; v < Vectors; ++v) scales[v] = load<F32>(from + v * kLanes);
+}
+
+FERCORE_INLINE F32 rescaled(I32 sum, F32 scale) {
+  return __builtin_convertvector(sum, F32) * scale;
+}
+
 // A first layer's window has short rows; in the others, each run of four groups lies side by side.
 // `folded` is explained in network/layer.hpp.
 enum class Form { first, plain, folded };
@@ -98,11 +117,7 @@ struct Tile {
 
   template <int Groups, int First = 0, int End = Pixels>
   FERCORE_INLINE void add_chain(Sums& sums) {
-#if defined(FERCORE_ARM)
-    add_groups<Groups, First, End>(sums, static_cast<I32*>(nullptr));
-#else
-    add_groups<Groups, First, End>(sums, static_cast<Partial*>(nullptr));
-#endif
+    add_groups<Groups, First, End>(sums, static_cast<ChainSum*>(nullptr));
   }
 
   template <int Groups, int First, int End>
