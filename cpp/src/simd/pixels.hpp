@@ -9,11 +9,18 @@
 namespace fercore::simd {
 namespace {
 
+// How far on the bytes lie that are worth fetching now. It is whole rows, to stay within a patch.
+FERCORE_INLINE std::ptrdiff_t lead_of(const Plane& plane, int channels) {
+  constexpr int kBytesOnTheirWay = 8192;
+  return (kBytesOnTheirWay / (plane.width * channels + 1) + 1) * plane.stride;
+}
+
 template <int Channels>
 void luma_of(const u8* __restrict pixels, int count, std::uint16_t first, std::uint16_t third,
-             u8* __restrict out) {
+             [[maybe_unused]] std::ptrdiff_t lead, u8* __restrict out) {
 #if defined(FERCORE_X86)
-  if (count >= kVectorBytes) return luma_in_vectors<Channels>(pixels, count, first, third, out);
+  if (count >= kVectorBytes)
+    return luma_in_vectors<Channels>(pixels, count, first, third, lead, out);
 #endif
   for (std::ptrdiff_t x = 0; x < count; ++x) {
     const u8* pixel = pixels + x * Channels;
@@ -25,10 +32,11 @@ void luma(const Plane& pixels, int channels, bool red_first, u8* out) {
   const bool rows_touch = pixels.stride == std::ptrdiff_t{pixels.width} * channels;
   const int rows = rows_touch ? 1 : pixels.height;
   const int count = rows_touch ? pixels.width * pixels.height : pixels.width;
+  const std::ptrdiff_t lead = lead_of(pixels, channels);
   for (int y = 0; y < rows; ++y, out += count)
     (channels == 3 ? luma_of<3> : luma_of<4>)(pixels.data + y * pixels.stride, count,
                                               red_first ? kLumaRed : kLumaBlue,
-                                              red_first ? kLumaBlue : kLumaRed, out);
+                                              red_first ? kLumaBlue : kLumaRed, lead, out);
 }
 
 void every_other(const u8* __restrict bytes, int count, u8* __restrict out) {
@@ -48,9 +56,9 @@ void binomial(const u8* upper, const u8* middle, const u8* lower, int count, u8*
 }
 
 FERCORE_INLINE void halve_row(const u8* __restrict upper, const u8* __restrict lower, int count,
-                              u8* __restrict out) {
+                              [[maybe_unused]] std::ptrdiff_t lead, u8* __restrict out) {
 #if defined(FERCORE_X86)
-  if (count >= kVectorBytes) return halve_in_vectors(upper, lower, count, out);
+  if (count >= kVectorBytes) return halve_in_vectors(upper, lower, count, lead, out);
 #endif
   for (std::ptrdiff_t x = 0; x < count; ++x) {
     const auto a = load<std::uint16_t>(upper + 2 * x), b = load<std::uint16_t>(lower + 2 * x);
@@ -60,9 +68,10 @@ FERCORE_INLINE void halve_row(const u8* __restrict upper, const u8* __restrict l
 
 void halve(const Plane& source, u8* out) {
   const Plane plane = source;  // a copy, which the stores cannot touch
+  const std::ptrdiff_t lead = lead_of(plane, 1);
   for (int y = 0; y + 1 < plane.height; y += 2, out += plane.width / 2) {
     const u8* upper = plane.data + y * plane.stride;
-    halve_row(upper, upper + plane.stride, plane.width / 2, out);
+    halve_row(upper, upper + plane.stride, plane.width / 2, lead, out);
   }
 }
 

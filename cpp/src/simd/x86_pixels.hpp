@@ -64,28 +64,33 @@ FERCORE_INLINE I32 halve_vector(const u8* upper, const u8* lower) {
 }
 
 // A new frame is seldom in the cache, and the CPU's own prefetching stops at every page.
-FERCORE_INLINE void fetch_ahead(const u8* bytes, int count) {
-  constexpr int kDistance = 8192;
+FERCORE_INLINE void fetch_ahead(const u8* bytes, int count, std::ptrdiff_t lead) {
+  const std::uintptr_t ahead = std::uintptr_t(bytes) + lead;
   for (int at = 0; at < count; at += kCacheLine)
-    __builtin_prefetch(reinterpret_cast<void*>(std::uintptr_t(bytes) + kDistance + at));
+    __builtin_prefetch(reinterpret_cast<void*>(ahead + at));
+  // Finding a page takes longer than fetching from it, so that starts earlier still.
+  constexpr int kPage = 4096, kTimesTheLead = 4;
+  if (ahead % kPage < unsigned(count))
+    __builtin_prefetch(reinterpret_cast<void*>(std::uintptr_t(bytes) + kTimesTheLead * lead), 0, 2);
 }
 
 // These two need at least a vector's worth of pixels, since the last vector overlaps the one
 // before.
 template <int Channels>
-void luma_in_vectors(const u8* pixels, int count, int first_weight, int third_weight, u8* out) {
+void luma_in_vectors(const u8* pixels, int count, int first_weight, int third_weight,
+                     std::ptrdiff_t lead, u8* out) {
   for (int next = 0; next < count; next += kVectorBytes) {
     const std::ptrdiff_t x = smaller(next, count - kVectorBytes);
-    fetch_ahead(pixels + x * Channels, kVectorBytes * Channels);
+    fetch_ahead(pixels + x * Channels, kVectorBytes * Channels, lead);
     store(out + x, luma_of_vector<Channels>(pixels + x * Channels, first_weight, third_weight));
   }
 }
 
-void halve_in_vectors(const u8* upper, const u8* lower, int count, u8* out) {
+void halve_in_vectors(const u8* upper, const u8* lower, int count, std::ptrdiff_t lead, u8* out) {
   for (int next = 0; next < count; next += kVectorBytes) {
     const std::ptrdiff_t x = smaller(next, count - kVectorBytes);
-    fetch_ahead(upper + 2 * x, 2 * kVectorBytes);
-    fetch_ahead(lower + 2 * x, 2 * kVectorBytes);
+    fetch_ahead(upper + 2 * x, 2 * kVectorBytes, lead);
+    fetch_ahead(lower + 2 * x, 2 * kVectorBytes, lead);
     store(out + x, halve_vector(upper + 2 * x, lower + 2 * x));
   }
 }
