@@ -46,15 +46,14 @@ void erase_dropped(std::vector<Item>& items) {
       items.end());
 }
 
-// Of items in order of position, those whose centres lie within `reach` sizes above or below `place`.
-template <class Item>
-auto stripe_around(const Placement& place, float reach, std::vector<Item>& items) {
+// Of items in order of position, those whose centres lie less than its size above or below `place`.
+auto stripe_around(const Placement& place, std::vector<Proposal>& items) {
   const auto first_from = [&](float y) {
     return std::partition_point(items.begin(), items.end(),
-                                [y](const Item& item) { return item.place.centre.y < y; });
+                                [y](const Proposal& item) { return item.place.centre.y < y; });
   };
-  return std::pair(first_from(place.centre.y - reach * place.size),
-                   first_from(place.centre.y + reach * place.size));
+  return std::pair(first_from(place.centre.y - place.size),
+                   first_from(place.centre.y + place.size));
 }
 
 // Of any two items that are the same, drops the weaker. The result does not depend on their order,
@@ -64,11 +63,16 @@ void keep_strongest(std::vector<Item>& items, float reach, const Same& same) {
   std::sort(items.begin(), items.end(),
             [](const Item& a, const Item& b) { return position(a) < position(b); });
   for (auto item = items.begin(); item != items.end(); ++item) {
-    const Placement& place = item->place;
-    for (auto [other, end] = stripe_around(place, reach, items); other != end; ++other)
-      if (other != item && std::abs(other->place.centre.x - place.centre.x) < reach * place.size &&
-          same(*item, *other))
-        (strength(*other) < strength(*item) ? other : item)->dropped = true;
+    const Point centre = item->place.centre;
+    const float near = reach * item->place.size;
+    const auto meet = [&](Item& other) {
+      if (std::abs(other.place.centre.x - centre.x) < near && same(*item, other))
+        (strength(other) < strength(*item) ? other : *item).dropped = true;
+    };
+    for (auto above = item; above != items.begin() && (--above)->place.centre.y >= centre.y - near;)
+      meet(*above);
+    for (auto below = item; ++below != items.end() && below->place.centre.y < centre.y + near;)
+      meet(*below);
   }
   erase_dropped(items);
 }
@@ -200,7 +204,7 @@ void Search::thin_out(std::vector<Proposal>& proposals) const {
 void Search::drop_sighted(std::vector<Proposal>& proposals) const {
   for (const Sighting& face : sightings_) {
     const Box box = face.box();
-    const auto [first, end] = stripe_around(face.place, kFaceReach, proposals);
+    const auto [first, end] = stripe_around(face.place, proposals);
     for (auto near = first; near != end; ++near) near->dropped |= same_face(box, near->box());
   }
   erase_dropped(proposals);
