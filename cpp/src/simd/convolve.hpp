@@ -124,10 +124,7 @@ FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left,
 }
 
 // Narrower tiles have room for more pixels, and on AVX-512 they need them to hide the latency.
-constexpr int tile_rows(Form how, int vectors) {
-  if (kVectorBytes < 64 || vectors > 2) return kTileRows;
-  return how == Form::folded && vectors == 1 ? 12 : 8;
-}
+constexpr int tile_rows(int vectors) { return kVectorBytes < 64 || vectors > 2 ? kTileRows : 8; }
 
 // Takes as many channels from `channel` on as fit tiles of this width, then narrower tiles.
 template <Form How, int Pixels, int Vectors>
@@ -136,6 +133,10 @@ void convolve_channels(const Convolution job, int channel) {
   for (; channel + Vectors * kLanes <= end; channel += Vectors * kLanes) {
     Cursor cursor{job.input, channel, job.width};
     int left = job.width * job.height;
+    // A pixel that was left over would take half as long as a whole tile, waiting for each product.
+    if constexpr (kVectorBytes == 64 && How == Form::folded && Pixels > 1)
+      for (; left > Pixels && left % Pixels; left -= Pixels + 1)
+        convolve_tile<How, Pixels + 1, Vectors>(job, channel, left, cursor);
     for (; left >= Pixels; left -= Pixels)
       convolve_tile<How, Pixels, Vectors>(job, channel, left, cursor);
     if constexpr (Pixels > 3 && How != Form::first)
@@ -146,8 +147,7 @@ void convolve_channels(const Convolution job, int channel) {
   }
   if constexpr (Vectors > kBlockVectors)
     if (channel < end)
-      convolve_channels<How, Pixels == 1 ? 1 : tile_rows(How, Vectors / 2), Vectors / 2>(job,
-                                                                                         channel);
+      convolve_channels<How, Pixels == 1 ? 1 : tile_rows(Vectors / 2), Vectors / 2>(job, channel);
 }
 
 void convolve(const Convolution& job) {
@@ -158,9 +158,9 @@ void convolve(const Convolution& job) {
   if (job.differences && single)
     convolve_channels<Form::folded, 1, kSingleVectors>(job, 0);
   else if (job.differences)
-    convolve_channels<Form::folded, tile_rows(Form::folded, kNarrow), kNarrow>(job, 0);
+    convolve_channels<Form::folded, tile_rows(kNarrow), kNarrow>(job, 0);
   else if (job.first_layer)
-    convolve_channels<Form::first, tile_rows(Form::first, kNarrow), kNarrow>(job, 0);
+    convolve_channels<Form::first, tile_rows(kNarrow), kNarrow>(job, 0);
   else if (single)
     convolve_channels<Form::plain, 1, kSingleVectors>(job, 0);
   else
