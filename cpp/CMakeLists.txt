@@ -33,7 +33,6 @@ set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx5
 set(neon_dot_flags -march=armv8.2-a+dotprod)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # These passes reorder the convolution until its tile no longer fits the registers.
-  list(APPEND avx2_flags -fno-tree-ter)
   list(APPEND neon_dot_flags -fno-schedule-insns -fno-code-hoisting)
   set(neon_flags -fno-schedule-insns -fno-code-hoisting -fno-tree-ter)
   set(portable_flags ${neon_flags})

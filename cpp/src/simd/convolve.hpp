@@ -123,8 +123,12 @@ FERCORE_INLINE void convolve_tile(const Convolution& job, int channel, int left,
     plain_tile<How, Pixels, Vectors>(job, channel, left, cursor);
 }
 
-// Narrower tiles have room for more pixels, and on AVX-512 they need them to hide the latency.
-constexpr int tile_rows(int vectors) { return kVectorBytes < 64 || vectors > 2 ? kTileRows : 8; }
+constexpr int tile_rows(int vectors) {
+  // AVX2 keeps each sum twice, in 16 bits and in 32, and both must fit its registers.
+  if (kVectorBytes == 32) return kTileRows / 2;
+  // Narrower tiles have room for more pixels, and on AVX-512 they need them to hide the latency.
+  return kVectorBytes == 64 && vectors <= 2 ? 8 : kTileRows;
+}
 
 // Takes as many channels from `channel` on as fit tiles of this width, then narrower tiles.
 template <Form How, int Pixels, int Vectors>
@@ -164,7 +168,7 @@ void convolve(const Convolution& job) {
   else if (single)
     convolve_channels<Form::plain, 1, kSingleVectors>(job, 0);
   else
-    convolve_channels<Form::plain, kTileRows, kTileVectors>(job, 0);
+    convolve_channels<Form::plain, tile_rows(kTileVectors), kTileVectors>(job, 0);
 }
 
 // A row of windows, in vectors of `Columns`. The last overlaps the one before.

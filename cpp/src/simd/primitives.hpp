@@ -18,7 +18,7 @@
 #if defined(__clang__)
 #define FERCORE_UNROLL _Pragma("unroll")  // given a count, it leaves the sums in memory
 #else
-#define FERCORE_UNROLL _Pragma("GCC unroll 16")
+#define FERCORE_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 namespace fercore::simd {

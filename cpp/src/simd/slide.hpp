@@ -14,29 +14,27 @@ struct Slider {
   static constexpr int kPhases = (smaller(Step, RowBytes) + kGroupBytes - 1) / kGroupBytes;
   static constexpr int kFewestPixels = 4 / Vectors;  // whose levels fill a vector
 
-  template <int Pixels>
+  // A phase is the groups that lie whole steps apart, and so meet the same levels.
+  template <int Phase = 0, int Pixels>
   static FERCORE_INLINE void add_row(I32 (&sums)[Pixels][Vectors], const u8* row,
                                      const std::int8_t* weights, std::ptrdiff_t block_step) {
-    // The groups that lie a whole number of steps apart meet the same levels.
+    constexpr int kTaps = (kRowGroups - Phase + kPhases - 1) / kPhases;
+    I32 filters[kTaps][Vectors];
     FERCORE_UNROLL
-    for (int phase = 0; phase < kPhases; ++phase) {
-      constexpr int kMostTaps = (kRowGroups + kPhases - 1) / kPhases;
-      const int taps = (kRowGroups - phase + kPhases - 1) / kPhases;
-      I32 filters[kMostTaps][Vectors];
+    for (int i = 0; i < kTaps * Vectors; ++i) {
+      const int tap = i / Vectors, v = i % Vectors;
+      filters[tap][v] = load<I32>(weights + (Phase + tap * kPhases) * kGroupStep + v * block_step);
+    }
+    FERCORE_UNROLL
+    for (int place = 0; place < Pixels + kTaps - 1; ++place) {
+      const I32 levels = I32{} + load<std::int32_t>(row + place * Step + Phase * kGroupBytes);
       FERCORE_UNROLL
-      for (int i = 0; i < taps * Vectors; ++i)
-        filters[i / Vectors][i % Vectors] = load<I32>(
-            weights + (phase + i / Vectors * kPhases) * kGroupStep + i % Vectors * block_step);
-#pragma GCC unroll 32
-      for (int place = 0; place < Pixels + taps - 1; ++place) {
-        const I32 levels = I32{} + load<std::int32_t>(row + place * Step + phase * kGroupBytes);
-        FERCORE_UNROLL
-        for (int i = 0; i < taps * Vectors; ++i) {
-          const int tap = i / Vectors, v = i % Vectors, p = place - tap;
-          if (p >= 0 && p < Pixels) sums[p][v] = dot(sums[p][v], levels, filters[tap][v]);
-        }
+      for (int i = 0; i < kTaps * Vectors; ++i) {
+        const int tap = i / Vectors, v = i % Vectors, p = place - tap;
+        if (p >= 0 && p < Pixels) sums[p][v] = dot(sums[p][v], levels, filters[tap][v]);
       }
     }
+    if constexpr (Phase + 1 < kPhases) add_row<Phase + 1>(sums, row, weights, block_step);
   }
 
   template <int Pixels>
