@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "face/finder.hpp"
 #include "harness.hpp"
 
 namespace fercore::testing {
@@ -107,6 +108,29 @@ TEST(threads_do_not_change_the_result) {
     group.paste(portrait(), corner * portrait().width, corner * portrait().height);
   const std::vector<Face> alone = Analyzer().analyze(group.view());
   CHECK(alone.size() == 2 && identical(Analyzer({32, 3}).analyze(group.view()), alone));
+}
+
+TEST(the_doubled_level_is_searched_as_a_doubled_image_is) {
+  Pyramid plain, doubled;
+  plain.build(portrait().view());
+  const int width = 2 * plain.width(), height = 2 * plain.height();
+  std::vector<u8> pixels(width * height);
+  simd::kernels().sample(plain.level(0), {-0.25f, -0.25f, 0.5f, 0, 0, 0.5f}, width, height,
+                         pixels.data());
+  doubled.build({pixels.data(), width, height, width, PixelFormat::mono8});
+  const Detector detector = Detector::builtin();
+  const FaceFinder& finder = detector.finder();
+  const Range rows{random_between(0, 9), finder.cell_rows(plain, -1)},
+      columns{random_between(0, 9), finder.cell_columns(plain, -1)};
+  Scratch scratch;
+  std::vector<Proposal> found, expected;
+  finder.propose(plain, {-1, rows, columns}, scratch, found, 3);
+  finder.propose(doubled, {0, rows, columns}, scratch, expected, 3);
+  const auto same = [](const Proposal& a, const Proposal& b) {
+    return a.logit == b.logit && 2 * a.place.centre.y == b.place.centre.y;
+  };
+  CHECK(!found.empty() &&
+        std::equal(found.begin(), found.end(), expected.begin(), expected.end(), same));
 }
 
 TEST(bad_arguments_are_exceptions) {

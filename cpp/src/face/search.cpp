@@ -221,15 +221,19 @@ void Search::examine(std::vector<Proposal>& proposals, const Wanted& wanted) {
     });
     thin_out(proposals);
   }
+  // All are chosen first, since `wanted` may look at the sightings.
   for (Proposal& proposal : proposals) proposal.dropped = wanted(proposal);
   const std::size_t before = sightings_.size();
   for (const Proposal& proposal : proposals)
-    if (proposal.dropped) sightings_.push_back({{proposal.place, proposal.first_logit}});
+    if (proposal.dropped) {
+      Sighting& guess = sightings_.emplace_back();
+      guess.place = proposal.place, guess.proposal_logit = proposal.first_logit;
+    }
   parallel_for(sightings_.size() - before, options_.threads, [&](std::size_t index, int worker) {
-    Sighting& face = sightings_[before + index];
-    const float proposal_logit = face.logit;
-    face = confirm(face.place, false, worker);
-    face.proposal_logit = proposal_logit;
+    Sighting& guess = sightings_[before + index];
+    Sighting face = confirm(guess.place, false, worker);
+    face.proposal_logit = guess.proposal_logit;
+    guess = face;
   });
   erase_dropped(sightings_);
   drop_sighted(proposals);
