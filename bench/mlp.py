@@ -60,7 +60,7 @@ def onnx_session(weights: list[np.ndarray], biases: list[np.ndarray]) -> Any:
         "{ a = Gemm(x, w0, b0) h = Relu(a) o = Gemm(h, w1, b1) p = Softmax(o) }"
     )
     model.graph.initializer.extend(
-        map(onnx.numpy_helper.from_array, weights + biases, ("w0", "w1", "b0", "b1"))
+        map(onnx.numpy_helper.from_array, weights + biases, ("w0", "w1", "b0", "b1"), strict=True)
     )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

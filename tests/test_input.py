@@ -143,8 +143,7 @@ def test_every_exif_orientation(clean, kind, orientation):
 )
 def test_colour_modes_and_formats(clean, mode, kind):
     image = Image.open(PORTRAIT).convert(mode, palette=Image.Palette.ADAPTIVE)
-    options = {"compression": "tiff_lzw"} if mode == "YCbCr" else {}  # raw needs Pillow 13
-    assert_alike(ferpy.analyze(encoded(image, kind, **options)), clean, lossy=True)
+    assert_alike(ferpy.analyze(encoded(image, kind)), clean, lossy=True)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -14,7 +14,6 @@ import torch
 
 CHECKPOINT_EVERY = 250
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 class Stateful(Protocol):
@@ -52,7 +51,7 @@ def recipe_arguments(description: str | None, **numbers: int) -> argparse.Namesp
     return arguments
 
 
-def fit(
+def fit[Network: torch.nn.Module](
     network: Network,
     optimisers: Sequence[torch.optim.Optimizer],
     batch_loss: Callable[[Network, np.random.Generator], torch.Tensor],

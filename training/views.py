@@ -36,7 +36,7 @@ class Views:
     crowd: np.ndarray
     eager: np.ndarray
 
-    def __add__(self, other: "Views") -> "Views":
+    def __add__(self, other: Views) -> Views:
         names = [field.name for field in fields(self)]
         return Views(*(np.concatenate([vars(self)[name], vars(other)[name]]) for name in names))
 

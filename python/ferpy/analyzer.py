@@ -6,7 +6,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -23,13 +23,14 @@ from ferpy.video.opening import VideoSource
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-ModelSource: TypeAlias = "str | os.PathLike[str] | bytes | None"
-Detector: TypeAlias = "Callable[[np.ndarray], ArrayLike]"
-Crops: TypeAlias = "np.ndarray | Iterable[np.ndarray]"
-_Loaded = TypeVar("_Loaded", fercore.Model, fercore.Detector)
+type ModelSource = str | os.PathLike[str] | bytes | None
+type Detector = Callable[[np.ndarray], ArrayLike]
+type Crops = np.ndarray | Iterable[np.ndarray]
 
 
-def _load(kind: type[_Loaded], source: ModelSource) -> tuple[_Loaded, bytes | None]:
+def _load[Kind: (fercore.Model, fercore.Detector)](
+    kind: type[Kind], source: ModelSource
+) -> tuple[Kind, bytes | None]:
     if source is None:
         return kind.builtin(), None
     if isinstance(source, bytes):
@@ -173,7 +174,9 @@ class Analyzer:
     def classify_regions(self, crops: Crops, order: str = "bgr") -> list[Regions]:
         """The regions' scores and vote for each crop."""
         scores, _, votes = self.core.classify_regions(as_batch(crops), order)
-        return list(map(partial(Regions.of, self.labels), scores.tolist(), votes.tolist()))
+        return list(
+            map(partial(Regions.of, self.labels), scores.tolist(), votes.tolist(), strict=True)
+        )
 
     def baseline(self, images: ImageSource | Iterable[ImageSource], order: str = "bgr") -> Baseline:
         """From one or more images of one person at rest, each by its largest face."""

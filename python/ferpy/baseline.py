@@ -1,7 +1,5 @@
 """One person's face at rest, against which their scores and action units can be read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import Any

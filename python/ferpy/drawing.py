@@ -1,7 +1,5 @@
 """Faces drawn on pictures."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """One face's results. Coordinates are pixels of the image, x right and y down."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Opening containers with FFmpeg, which follows any address that it finds unless told not to."""
 
-from __future__ import annotations
-
 import tempfile
 import weakref
 from collections.abc import Iterable
@@ -9,17 +7,13 @@ from fractions import Fraction
 from typing import Any
 
 import av
-from av.container import Container, InputContainer
+from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
 
 # FFmpeg shows these as video, though they are text or single pictures.
 _NOT_VIDEO = frozenset("adf bin idf image2 tty xbin".split())
 _COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
-# Older PyAV refuses a file whose tags are not UTF-8; newer has no such setting.
-_ANY_TAGS: dict[str, Any] = (
-    {"metadata_errors": "replace"} if hasattr(Container, "metadata_errors") else {}
-)
 
 
 def open_container(
@@ -27,7 +21,7 @@ def open_container(
 ) -> InputContainer:
     """Neither `source` nor any playlist in it can use a protocol outside the list `protocols`."""
     options = {**(options or {}), "protocol_whitelist": protocols}
-    return av.open(source, "r", container_options=options, **_ANY_TAGS, **settings)
+    return av.open(source, "r", container_options=options, **settings)
 
 
 def open_file(path: str) -> InputContainer:
@@ -56,7 +50,7 @@ def video_stream(container: InputContainer) -> av.VideoStream | None:
 
 
 def as_fraction(rational: Any) -> Fraction:
-    """Newer PyAV has a rational type of its own."""
+    """PyAV has a rational type of its own."""
     return Fraction(rational.numerator, rational.denominator)
 
 
@@ -85,5 +79,5 @@ class _Nameless:
     def seek(self, offset: int, whence: int) -> int:
         try:
             return self._file.seek(offset, whence)
-        except (OSError, ValueError):  # a damaged header can point anywhere
+        except OSError, ValueError:  # a damaged header can point anywhere
             return -1

@@ -1,7 +1,5 @@
 """Writing files without losing any, and showing their names."""
 
-from __future__ import annotations
-
 import os
 import re
 import zlib

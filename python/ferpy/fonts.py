@@ -1,7 +1,5 @@
 """Fonts for users' own names, which may be in any script."""
 
-from __future__ import annotations
-
 import unicodedata
 from contextlib import suppress
 from functools import cache, lru_cache

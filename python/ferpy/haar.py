@@ -30,7 +30,7 @@ class HaarDetector:
         self._settings, self._lock = (cascade, min_face, neighbours), threading.Lock()
         try:
             self._cascade = cv2.CascadeClassifier(os.fspath(cascade))
-        except (cv2.error, SystemError):
+        except cv2.error, SystemError:
             raise ValueError(f"{cascade}: is not an OpenCV cascade file") from None
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,13 +1,11 @@
 """Whether a file is a photo, a video or neither."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from functools import cache
-from typing import IO, Literal, TypeAlias
+from typing import IO, Literal
 
-FileKind: TypeAlias = Literal["photo", "video"] | None
+type FileKind = Literal["photo", "video"] | None
 
 _VIDEOS = frozenset(
     """.264 .265 .3g2 .3gp .asf .avc .avi .dav .divx .dv .f4v .flv .h264 .h265 .hevc .ivf .m1v .m2t

@@ -1,7 +1,5 @@
 """Paths and addresses, made fit for rows and messages."""
 
-from __future__ import annotations
-
 import os
 import re
 

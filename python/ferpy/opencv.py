@@ -10,6 +10,6 @@ def load(purpose: str) -> ModuleType:
     except ModuleNotFoundError:
         raise ImportError(
             f"OpenCV is needed for {purpose}: install any flavour of it, such as with "
-            "pip install 'opencv-python-headless<4.12', which is what the extra `opencv` does"
+            "pip install opencv-contrib-python-headless, which is what the extra `opencv` does"
         ) from None
     return cv2

@@ -1,7 +1,5 @@
 """Image files through Pillow: upright, at their own depth, and within ferpy's limit of size."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Where faces' labels go, so that none hides a face or another label."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

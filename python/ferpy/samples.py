@@ -1,7 +1,5 @@
 """Arrays of any number type, as the 8- or 16-bit pixels that the core reads."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -107,7 +107,7 @@ def check_timing(
 
 def _frames(
     tracker: Tracker, source: Source, pictures: Iterator[Picture], warn: bool
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     # Waiting to see whether another picture follows would delay a live one.
     marked = ((picture, False) for picture in pictures) if source.is_live else _marked(pictures)
     estimate = 0

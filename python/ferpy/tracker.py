@@ -1,7 +1,5 @@
 """Faces followed through the frames of one camera or video."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import fercore

@@ -8,7 +8,7 @@ from ferpy.results import Frame
 
 def shown(
     frames: Iterable[Frame], title: str, *, pose: bool = False, mesh: bool = False
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """Pass `frames` on while showing them, until the user closes the window or presses Q."""
     from matplotlib import pyplot
 

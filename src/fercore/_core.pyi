@@ -6,16 +6,16 @@ the GIL.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-_Batch: TypeAlias = np.ndarray | Iterable[np.ndarray]
-_Layers: TypeAlias = tuple[list[np.ndarray], list[np.ndarray]]
+type _Batch = np.ndarray | Iterable[np.ndarray]
+type _Layers = tuple[list[np.ndarray], list[np.ndarray]]
 # kind, track_id, time, expression, onset, peak, confidence
-_Event: TypeAlias = tuple[str, int, float, str | None, float, float | None, float | None]
-_RegionArrays: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+type _Event = tuple[str, int, float, str | None, float, float | None, float | None]
+type _RegionArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 __version__: str
 __pyx_capi__: dict[str, object]

@@ -47,7 +47,7 @@ def _stopping_tidily() -> Iterator[None]:
         signal.signal(number, interrupt)
     try:
         yield
-    except (SystemExit, KeyboardInterrupt):
+    except SystemExit, KeyboardInterrupt:
         if received:
             sys.exit(128 + received[0])
         raise

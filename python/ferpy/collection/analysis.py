@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from fercore import __version__
 from ferpy.collection.annotation import with_annotations
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from ferpy.report.page import Report
 
-Place: TypeAlias = "str | os.PathLike[str] | None"
+type Place = str | os.PathLike[str] | None
 
 
 class Analysis(Iterator[dict[str, Any]]):

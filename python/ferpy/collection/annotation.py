@@ -1,7 +1,5 @@
 """Where each file's annotated copy goes."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

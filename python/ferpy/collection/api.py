@@ -1,7 +1,5 @@
 """Collections and studies from Python. The command line is a thin layer over this."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Runs a job's files on a Dask cluster, and gives their pieces back in order."""
 
-from __future__ import annotations
-
 import logging
 import os
 import tempfile

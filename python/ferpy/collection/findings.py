@@ -1,7 +1,5 @@
 """All that a job wants to know of one video, gathered as its blocks go by."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 
 from ferpy.collection.inputs import Task

@@ -1,13 +1,11 @@
 """Tables as text or Parquet."""
 
-from __future__ import annotations
-
 import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -20,7 +18,7 @@ Write = Callable[[Sequence[Sequence[Any]]], object]  # takes some rows
 _CELLS_PER_GROUP = 500_000  # of Parquet, which are held in memory
 
 
-class Format(str, Enum):
+class Format(StrEnum):
     table = "table"
     csv = "csv"
     tsv = "tsv"

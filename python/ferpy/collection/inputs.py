@@ -1,12 +1,10 @@
 """From the files, folders, globs and live sources that a user names to a stable list of tasks."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from ferpy.files import as_text
 from ferpy.folders import matches, walk
@@ -15,7 +13,7 @@ from ferpy.names import public_name
 from ferpy.recordings.markers import Marker
 from ferpy.video.live import Live
 
-Input: TypeAlias = "str | os.PathLike[str] | Live"
+type Input = str | os.PathLike[str] | Live
 ANNOTATED = ".annotated"  # in the names of our own pictures, which a later job must not take up
 
 

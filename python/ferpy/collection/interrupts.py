@@ -9,7 +9,7 @@ from ferpy.results import Frame
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def until_interrupted(frames: Iterator[Frame]) -> Generator[Frame, None, None]:
+def until_interrupted(frames: Iterator[Frame]) -> Generator[Frame]:
     """`frames`, until Ctrl-C or a like signal that the program handles. A second one raises."""
     asked = waiting = False
 
@@ -28,7 +28,7 @@ def until_interrupted(frames: Iterator[Frame]) -> Generator[Frame, None, None]:
                 waiting = True
                 frame = next(frames)
                 waiting = False
-            except (StopIteration, KeyboardInterrupt):
+            except StopIteration, KeyboardInterrupt:
                 return
             yield frame
     finally:

@@ -1,7 +1,5 @@
 """What a job does to each file. It travels to other machines by pickle."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Where a job's results wait until it is complete, and from where it resumes."""
 
-from __future__ import annotations
-
 import fcntl
 import json
 import os

@@ -1,7 +1,5 @@
 """A video's final results put back on its pictures."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial

@@ -1,17 +1,15 @@
 """What the work on one file gives, piece by piece, and where pieces wait for their turn."""
 
-from __future__ import annotations
-
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any, Literal, NamedTuple, TypeAlias
+from typing import IO, Any, Literal, NamedTuple
 
 # The tables, whose content is a list of rows that begin with the file's name.
-TableName: TypeAlias = Literal["rows", "episodes", "events", "summary", "marker_summary"]
+type TableName = Literal["rows", "episodes", "events", "summary", "marker_summary"]
 # progress: the seconds reached. recording: what a report needs beside the tables.
 # unrepeatable: the source cannot be read again. end: an Ending's fields.
-PieceKind: TypeAlias = TableName | Literal["progress", "recording", "unrepeatable", "end"]
+type PieceKind = TableName | Literal["progress", "recording", "unrepeatable", "end"]
 
 
 class Piece(NamedTuple):

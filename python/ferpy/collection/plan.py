@@ -1,7 +1,5 @@
 """Everything that a job will write, checked before any work."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """One photo or video as pieces. Whatever goes wrong with it stops nothing else."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -14,7 +12,7 @@ from ferpy.files import as_text, describe, is_descriptor
 from ferpy.images import read_image
 
 
-def pieces_of(job: Job, task: Task) -> Generator[Piece, None, None]:
+def pieces_of(job: Job, task: Task) -> Generator[Piece]:
     source = os.path.join(job.folder, task.source) if isinstance(task.source, str) else task.source
     ending = Ending()
     try:
@@ -63,7 +61,7 @@ def _check_readable(path: str, task: Task) -> None:
         raise ValueError("this folder has no photo or video")
 
 
-def _photo_pieces(job: Job, task: Task, path: str) -> Generator[Piece, None, None]:
+def _photo_pieces(job: Job, task: Task, path: str) -> Generator[Piece]:
     analyzer, settings, products = job.analyzer, job.settings, job.products
     pixels, order = read_image(path, colour=analyzer.uses_colour or task.annotate is not None)
     faces = analyzer.analyze(

@@ -1,7 +1,5 @@
 """Which of an earlier run's results still hold."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Where a job's work is done."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -35,7 +33,7 @@ class Runner:
             return run_on_cluster(job, tasks, self.scheduler, self.tell)
         return run_here(job, tasks, self.workers)
 
-    def rows(self, job: Job, tasks: Sequence[Task]) -> Generator[Row, None, None]:
+    def rows(self, job: Job, tasks: Sequence[Task]) -> Generator[Row]:
         with closing(self.run(job, tasks)) as outcomes:
             for task, pieces in zip(tasks, outcomes, strict=True):
                 for kind, content in self.telling(task, pieces):

@@ -1,13 +1,11 @@
 """The options that all of a job's files share."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import os
 import re
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from ferpy.baseline import Baseline
 from ferpy.recordings.smoothing import MOST_SMOOTHING
 from ferpy.stream import check_timing
 
-BaselineSource: TypeAlias = "Baseline | tuple[float, float] | str | os.PathLike[str] | None"
+type BaselineSource = Baseline | tuple[float, float] | str | os.PathLike[str] | None
 MIN_QUALITY = 0.3
 
 _SPAN = re.compile(r"\s*([-+\d.]*)\s*:\s*([-+\d.]+)\s*")

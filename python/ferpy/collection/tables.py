@@ -1,7 +1,5 @@
 """The tables that a job can give, and where each goes."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

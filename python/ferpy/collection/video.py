@@ -1,7 +1,5 @@
 """One video's way: frames, blocks, participant, baseline, smoothing, findings."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import deque
@@ -30,7 +28,7 @@ _MOST_HELD_SECONDS = 1.0  # of pictures that wait for their smoothed scores
 _PROGRESS_SECONDS = 0.25
 
 
-def video_pieces(job: Job, task: Task, source: str | Live) -> Generator[Piece, None, None]:
+def video_pieces(job: Job, task: Task, source: str | Live) -> Generator[Piece]:
     with ExitStack() as stack:
         yield from _Video(job, task, source, stack).pieces()
 

@@ -1,15 +1,12 @@
 """Runs a job's files on all cores, and gives their pieces back in order."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import groupby, islice, takewhile
-from typing import TypeVar
+from itertools import batched, groupby, takewhile
 
 from ferpy.collection.inputs import Task
 from ferpy.collection.job import Job
@@ -17,13 +14,12 @@ from ferpy.collection.pieces import Piece, Spool
 from ferpy.collection.reading import pieces_of
 
 # For each task in turn, its pieces, which must be used up before the next are taken.
-Outcomes = Generator[Iterable[Piece], None, None]
-Future = TypeVar("Future")
+Outcomes = Generator[Iterable[Piece]]
 _PHOTOS_PER_BATCH = 32
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def run_here(job: Job, tasks: Sequence[Task], workers: int) -> Outcomes:
@@ -56,7 +52,7 @@ def _on_threads(job: Job, tasks: Sequence[Task], workers: int) -> Outcomes:
             pool.shutdown(cancel_futures=True)
 
 
-def ahead(
+def ahead[Future](
     tasks: Sequence[Task], workers: int, submit: Callable[[list[Task]], Future]
 ) -> Iterator[tuple[list[Task], Future]]:
     """Batches with their futures, submitted only far enough ahead to keep the workers busy.
@@ -66,7 +62,7 @@ def ahead(
     photos = max(1, min(_PHOTOS_PER_BATCH, len(tasks) // (4 * workers)))
     pending: deque[tuple[list[Task], Future]] = deque()
     for is_video, alike in groupby(tasks, lambda task: task.is_video):
-        while batch := list(islice(alike, 1 if is_video else photos)):
+        for batch in map(list, batched(alike, 1 if is_video else photos, strict=False)):
             pending.append((batch, submit(batch)))
             if len(pending) > 3 * workers:
                 yield pending.popleft()

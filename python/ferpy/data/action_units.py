@@ -1,7 +1,5 @@
 """Action units from CK+ FACS files, OpenFace, py-feat, or a table that lists those present."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence

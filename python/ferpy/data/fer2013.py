@@ -69,5 +69,5 @@ def _voted_label(place: str, cells: dict[str, str]) -> str | None:
 def _pixels(text: str) -> np.ndarray | None:
     try:
         return np.array(text.split(), np.uint8).reshape(_SIDE, _SIDE)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

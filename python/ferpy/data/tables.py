@@ -84,7 +84,7 @@ class Table:
 def read_lines(path: Path) -> list[str]:
     try:
         with open(path, encoding="utf-8-sig", newline="") as file:
-            return [line.replace("\0", "") for line in file]  # Python 3.10's csv refuses NUL
+            return [line.replace("\0", "") for line in file]  # some programs pad with NUL
     except UnicodeDecodeError:
         raise ValueError(f"{path}: is not UTF-8 text; save it as 'CSV UTF-8'") from None
 

@@ -4,8 +4,6 @@ Crops are a list of arrays, (n, h, w) or (n, h, w, 3): gray or BGR, framed as by
 Whatever their size, the core first resamples them as it does for a saved model.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The core's multilayer perceptron as a scikit-learn classifier."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Sequence

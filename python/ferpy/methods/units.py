@@ -1,7 +1,5 @@
 """Action units as features (Agrawal, Christopher and Arunachalam 2021)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

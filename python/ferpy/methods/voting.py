@@ -1,7 +1,5 @@
 """Voting over regions of the face (Agrawal, Christopher and Arunachalam 2021)."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -92,7 +90,7 @@ class RegionVotingClassifier(ClassifierMixin, BaseEstimator):
                 if not isinstance(columns, slice):
                     columns = [names.index(c) if isinstance(c, str) else c for c in columns]
                 found[region] = everything[columns]
-            except (IndexError, ValueError):
+            except IndexError, ValueError:
                 raise ValueError(f"region {region!r} names a column that the table lacks") from None
         return found
 

@@ -1,7 +1,5 @@
 """Runs of frames as arrays, so that little Python runs for each frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Tables of stimuli, and which video each row belongs to."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -9,11 +7,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ferpy.data.tables import Table, is_missing, number
 
-MarkerSource: TypeAlias = "str | os.PathLike[str] | Iterable[Sequence[Any]]"
+type MarkerSource = str | os.PathLike[str] | Iterable[Sequence[Any]]
 
 _NAMES = "name stimulus marker stimulus_name marker_name label event trial_type condition".split()
 _FILES = "file filename file_name video path recording participant participant_id subject".split()

@@ -1,7 +1,5 @@
 """Which faces of a video are its one participant's."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """A row for each track, and one for each track and marker."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Container, Sequence
 

@@ -1,7 +1,5 @@
 """Samples gathered in bins of time that can be widened without losing their extremes."""
 
-from __future__ import annotations
-
 import io
 import math
 from base64 import b64decode, b64encode

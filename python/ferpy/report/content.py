@@ -1,7 +1,5 @@
 """The data that the report's page draws, ready for JSON."""
 
-from __future__ import annotations
-
 import math
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence

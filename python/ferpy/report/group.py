@@ -1,7 +1,5 @@
 """The mean and spread of many participants' readings around a marker."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The report: one HTML page that holds its data and its plotting library."""
 
-from __future__ import annotations
-
 import html
 import json
 import os

@@ -1,7 +1,5 @@
 """A small picture of each track's face, for a report that was asked to show them."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """One video's readings over time, in a bounded amount of memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Scoring methods and finished models on a user's labelled faces."""
 
-from __future__ import annotations
-
 from collections import Counter
 from pathlib import Path
 from typing import Any

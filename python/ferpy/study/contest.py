@@ -1,7 +1,5 @@
 """Which methods and finished models a comparison takes, and on which faces."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, field, replace
 from typing import Any

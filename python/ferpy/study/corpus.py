@@ -1,7 +1,5 @@
 """A data set's usable faces, with all that the methods and models make of each."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 

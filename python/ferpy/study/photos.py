@@ -1,7 +1,5 @@
 """From labelled photos to a corpus, opening each once and keeping no pixels."""
 
-from __future__ import annotations
-
 import os
 import time
 import zlib

@@ -1,7 +1,5 @@
 """How well a method learns a corpus, and how well a finished model reads it."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Sequence

@@ -1,12 +1,10 @@
 """What the commands share: the faces that a user's data, labels and split come to."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from ferpy.data.action_units import ActionUnits, has_action_units, read_action_units
 from ferpy.data.dataset import Dataset
@@ -14,8 +12,8 @@ from ferpy.data.layouts import has_photos, read_dataset
 from ferpy.study.corpus import chosen_labels
 from ferpy.study.protocols import checked_split
 
-Place: TypeAlias = "str | os.PathLike[str]"
-Names: TypeAlias = "str | Iterable[str] | None"  # a list, or one text with commas
+type Place = str | os.PathLike[str]
+type Names = str | Iterable[str] | None  # a list, or one text with commas
 
 
 def listed(names: Names) -> list[str]:

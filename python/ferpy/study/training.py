@@ -1,7 +1,5 @@
 """A model with a user's own labels."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path

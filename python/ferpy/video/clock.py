@@ -1,7 +1,5 @@
 """Rising times for a video's frames, whatever its container makes of them."""
 
-from __future__ import annotations
-
 import heapq
 from fractions import Fraction
 from typing import Any

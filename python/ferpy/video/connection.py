@@ -1,7 +1,5 @@
 """Opening cameras, addresses and pipes, and telling live ones from recordings."""
 
-from __future__ import annotations
-
 import os
 import stat
 import sys

@@ -1,13 +1,11 @@
 """The video in an FFmpeg container."""
 
-from __future__ import annotations
-
 import bisect
 import errno
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,7 +16,7 @@ from ferpy.video.screen import Screen, Turn
 from ferpy.video.sound import Sound
 from ferpy.video.source import Picture, Source, Viewer
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 QUICK_START = {"analyzeduration": "500000"}  # microseconds; FFmpeg would watch for five seconds
 
@@ -168,7 +166,7 @@ class Decoder(Source):
         size = (self.container.size or 0) if self.format == "mpegts" and self.has_size else 0
         return all(size % length for length in _TRANSPORT_PACKET_BYTES)
 
-    def _demux(self) -> Generator[Packet, None, None]:
+    def _demux(self) -> Generator[Packet]:
         ends: dict[av.stream.Stream, int] = {}
         try:
             for packet in self.container.demux():

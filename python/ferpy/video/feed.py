@@ -1,7 +1,5 @@
 """A live source, which always gives its newest picture and outlasts a lost connection."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """HDR pictures as an ordinary screen shows them. FFmpeg's own mapping is dim, and slow to start."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How a caller says that a source is an address, a device or a pipe."""
 
-from __future__ import annotations
-
 import math
 import os
 import stat
@@ -44,7 +42,7 @@ class Live:
             return True
         try:
             return stat.S_ISCHR(os.stat(text).st_mode)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return is_address(text)
 
     @property

@@ -1,19 +1,16 @@
 """From what a caller names to the source that reads it. Each reader is imported only when used."""
 
-from __future__ import annotations
-
 import os
 import stat
 from fractions import Fraction
 from numbers import Integral
-from typing import TypeAlias
 
 from ferpy.kinds import is_picture_file
 from ferpy.names import is_address, unreadable
 from ferpy.video.live import Live
 from ferpy.video.source import Source
 
-VideoSource: TypeAlias = "str | os.PathLike[str] | int | Live"
+type VideoSource = str | os.PathLike[str] | int | Live
 
 _SAY_LIVE = "to open an address, a device or a pipe, pass ferpy.Live(address)"
 

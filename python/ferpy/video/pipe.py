@@ -1,7 +1,5 @@
 """Video from standard input or a named pipe."""
 
-from __future__ import annotations
-
 import select
 import weakref
 from collections.abc import Generator, Iterator
@@ -32,7 +30,7 @@ class Pipe(Decoder):
             return ffmpeg.open_spooled(iter(self._reader.read, b""))
         return ffmpeg.open_container(self._reader, "none", QUICK_START)
 
-    def _demux(self) -> Generator[Packet, None, None]:
+    def _demux(self) -> Generator[Packet]:
         with self._reader.interruptible():
             yield from super()._demux()
 

@@ -1,7 +1,5 @@
 """Decoded frames as a player shows them: square pixels, upright, and in the first one's size."""
 
-from __future__ import annotations
-
 import math
 import re
 import threading
@@ -113,7 +111,7 @@ class Placement:
             plane, size = frame.planes[0], 1 if bit_depth == 8 else 2
             if plane.line_size > 0:
                 shape, strides = (plane.height, plane.width), (plane.line_size, size)
-                return np.ndarray(shape, f"<u{size}", plane, 0, strides), bit_depth  # type: ignore[arg-type]
+                return np.ndarray(shape, f"<u{size}", plane, 0, strides), bit_depth
         if _UNKNOWN_DEPTH.fullmatch(name):
             return self._converted(frame, "gray16le" if "gray" in name else "bgr48le"), None
         return self._converted(frame, "bgr24"), None

@@ -1,7 +1,5 @@
 """A video's sound, in step with its frames."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction

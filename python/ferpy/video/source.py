@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class View(NamedTuple):
 
 
 # view(colour, enlarged) converts a picture. Only `enlarged` lets it be larger than the first one.
-Viewer: TypeAlias = Callable[[bool, bool], View]
+type Viewer = Callable[[bool, bool], View]
 
 
 class Picture(NamedTuple):

@@ -1,7 +1,5 @@
 """Videos that Pillow reads: animations, the pages of a TIFF, and folders of numbered frames."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator
