@@ -50,7 +50,7 @@ void sine_filter(const ImageView& gray, int above, u8* out) {
 
 void gradient(const ImageView& gray, int radius, double gain, u8* out) {
   const Plane plane = gray_plane(gray);
-  require(radius >= 1 && radius <= 7, "radius must be from 1 to 7");
+  require(radius >= 1 && radius <= kGradientRadiusMax, "radius must be from 1 to 7");
   require(gain > 0 && gain <= 1e4, "gain must be above 0, and at most 10,000");
   const auto scale = float(gain / (radius * (2 * radius + 1)));
   ColumnSums above(plane, -radius, radius, radius), below(plane, 1, radius, radius);

@@ -18,6 +18,9 @@ const Table& tanh_table(double gain, double centre);  // valid until the thread'
 Table sine_table(int above);
 void look_up(const Plane& plane, const Table& table, u8* out);
 
+// A `flip` of 255 marks the dark pixels instead of the light ones.
+void threshold(const Plane& plane, int level, u8 flip, u8* out);
+
 // Calls use(pixels, count, pixels_before) for each row, or once if the rows touch.
 template <class Use>
 void for_stretches(const Plane& plane, const Use& use) {

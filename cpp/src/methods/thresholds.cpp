@@ -3,12 +3,15 @@
 
 namespace fercore {
 
-void threshold(const ImageView& gray, int level, u8* out) {
-  const Plane plane = gray_plane(gray);
-  if (level < 0) return void(std::memset(out, 255, std::size_t(plane.width) * plane.height));
+void threshold(const Plane& plane, int level, u8 flip, u8* out) {
+  if (level < 0) return void(std::memset(out, 255 ^ flip, std::size_t(plane.width) * plane.height));
   for_stretches(plane, [&](const u8* pixels, std::size_t count, std::size_t before) {
-    simd::kernels().threshold(pixels, count, u8(std::min(level, 255)), 0, out + before);
+    simd::kernels().threshold(pixels, count, u8(std::min(level, 255)), flip, out + before);
   });
+}
+
+void threshold(const ImageView& gray, int level, u8* out) {
+  threshold(gray_plane(gray), level, 0, out);
 }
 
 void adaptive_threshold(const ImageView& gray, int block, int offset, u8* out) {

@@ -121,30 +121,53 @@ void above_mean(const u8* __restrict gray, const std::uint16_t* column_sums, int
   });
 }
 
+// The vectors' lengths times `scale`, rounded, and at most 255.
+FERCORE_INLINE void store_lengths(Words across, Words down, float scale, u8* out) {
+#if defined(FERCORE_X86)  // compilers do not find the paired products
+  const auto lengths = [&](__m256i pairs) {
+    const __m256 squares = _mm256_cvtepi32_ps(_mm256_madd_epi16(pairs, pairs));
+    return _mm256_cvttps_epi32(_mm256_sqrt_ps(squares) * scale + 0.5f);
+  };
+  const __m256i words =
+      _mm256_packs_epi32(lengths(_mm256_unpacklo_epi16((__m256i)across, (__m256i)down)),
+                         lengths(_mm256_unpackhi_epi16((__m256i)across, (__m256i)down)));
+  store(out, _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)));
+#else
+  std::int16_t x[kWordLanes], y[kWordLanes];
+  store(x, across), store(y, down);
+  for (int i = 0; i < kWordLanes; ++i) {
+    const float length = __builtin_sqrtf(float(x[i] * x[i] + y[i] * y[i]));
+    out[i] = u8(smaller(int(length * scale + 0.5f), 255));
+  }
+#endif
+}
+
 // `above` and `below` are the column sums of the `radius` rows on either side of `middle`.
 void gradient(const std::uint16_t* above, const u8* middle, const std::uint16_t* below, int count,
               int radius, float scale, u8* __restrict out) {
-  constexpr int kReach = kRowChunk + 2 * kWordLanes;
-  std::int16_t totals[kReach] = {}, rises[kReach] = {}, across[kRowChunk], down[kRowChunk];
-  for (int first = 0; first < count; first += kRowChunk) {
-    const int size = smaller(kRowChunk, count - first);
-    for (int x = 0, at = first - radius; x < size + 2 * radius; ++x, ++at) {
-      totals[x] = std::int16_t(above[at] + middle[at] + below[at]);
-      rises[x] = std::int16_t(below[at] - above[at]);
-    }
+  constexpr int kReach = kRowChunk + 2 * kGradientRadiusMax + kWordLanes;
+  std::int16_t totals[kReach], rises[kReach];
+  u8 last[kWordLanes];
+  for (int first = 0; first < count; first += kRowChunk, out += kRowChunk) {
+    const int size = smaller(kRowChunk, count - first), reach = size + 2 * radius;
+    store(totals + reach, Words{}), store(rises + reach, Words{});
+    across_row<kWordLanes>(reach, [&](int x, auto bytes) {
+      using Sums = Vector<std::uint16_t, sizeof bytes>;
+      const int at = first - radius + x;
+      const Sums upper = load<Sums>(above + at), lower = load<Sums>(below + at);
+      store(totals + x, upper + widened<sizeof bytes>(middle + at) + lower);
+      store(rises + x, lower - upper);
+    });
     for (int x = 0; x < size; x += kWordLanes) {
       const int centre = x + radius;
-      Words gx = {}, gy = load<Words>(rises + centre);
+      Words across = {}, down = load<Words>(rises + centre);
       for (int d = 1; d <= radius; ++d) {
-        gx += load<Words>(totals + centre + d) - load<Words>(totals + centre - d);
-        gy += load<Words>(rises + centre + d) + load<Words>(rises + centre - d);
+        across += load<Words>(totals + centre + d) - load<Words>(totals + centre - d);
+        down += load<Words>(rises + centre + d) + load<Words>(rises + centre - d);
       }
-      store(across + x, gx);
-      store(down + x, gy);
-    }
-    for (int x = 0; x < size; ++x) {
-      const float length = __builtin_sqrtf(float(across[x] * across[x] + down[x] * down[x]));
-      out[first + x] = u8(smaller(int(length * scale + 0.5f), 255));
+      const bool whole = x + kWordLanes <= size;
+      store_lengths(across, down, scale, whole ? out + x : last);
+      if (!whole) __builtin_memcpy(out + x, last, std::size_t(size - x));
     }
   }
 }

@@ -30,6 +30,15 @@ void count_one_by_one(const Plane& plane, std::uint32_t* counts) {
   counter.add_to(counts);
   count_one_by_one({bytes, count, 1, 0}, counts);
 }
+#elif defined(FERCORE_SIMD_AVX2)
+FERCORE_INLINE Vector<std::int64_t, 4> partial_sums(Bytes bytes) {
+  return (Vector<std::int64_t, 4>)_mm256_sad_epu8((__m256i)bytes, __m256i{});
+}
+#else
+using BytePairs = Vector<std::uint16_t, kByteLanes / 2>;
+FERCORE_INLINE BytePairs partial_sums(Bytes bytes) {
+  return ((BytePairs)bytes & 255) + ((BytePairs)bytes >> 8);
+}
 #endif
 
 void add_darker(const u8* gray, int count, u8 level, Darker& darker) {
@@ -44,24 +53,25 @@ void add_darker(const u8* gray, int count, u8 level, Darker& darker) {
     totals += (decltype(totals))_mm512_sad_epu8(_mm512_min_epu8(bytes, limit), __m512i{});
   }
   for (int lane = 0; lane < 8; ++lane) total += std::uint32_t(totals[lane]);
-  total -= (x - pixels) * level;
 #else
-  using Lanes = Vector<u8, kVectorBytes>;
-  using Pairs = Vector<std::uint16_t, kVectorBytes / 2>;
-  constexpr int kStretch = 128 * kVectorBytes;  // after which the narrow sums could overflow
-  while (x + kVectorBytes <= count) {
-    Lanes counts{};
-    Pairs totals{};
-    for (const int end = smaller(x + kStretch, count); x + kVectorBytes <= end; x += kVectorBytes) {
-      const Lanes bytes = load<Lanes>(gray + x), dark = (Lanes)(bytes <= level);
-      const Pairs kept = (Pairs)(bytes & dark);
-      counts -= dark, totals += (kept & 255) + (kept >> 8);
+  constexpr int kMostVectors = 128;  // after which narrow sums could overflow
+  const Bytes limit = Bytes{} + level;
+  using Sums = decltype(partial_sums(limit));
+  while (x + kByteLanes <= count) {
+    const int vectors = smaller(kMostVectors, (count - x) / kByteLanes);
+    Bytes counts{};
+    Sums totals{};
+#pragma GCC unroll 4
+    for (int i = 0; i < vectors; ++i, x += kByteLanes) {
+      const Bytes bytes = load<Bytes>(gray + x), least = smaller(bytes, limit);
+      counts -= (Bytes)(least == bytes), totals += partial_sums(least);
     }
-    const Pairs paired = ((Pairs)counts & 255) + ((Pairs)counts >> 8);
-    for (int lane = 0; lane < kVectorBytes / 2; ++lane)
-      pixels += paired[lane], total += totals[lane];
+    const Sums darks = partial_sums(counts);
+    for (unsigned lane = 0; lane < sizeof totals / sizeof totals[0]; ++lane)
+      pixels += std::uint32_t(darks[lane]), total += std::uint32_t(totals[lane]);
   }
 #endif
+  total -= (x - pixels) * level;
   for (; x < count; ++x) pixels += gray[x] <= level, total += gray[x] <= level ? gray[x] : 0;
   darker.count += pixels, darker.total += total;
 }

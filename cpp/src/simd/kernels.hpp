@@ -26,6 +26,8 @@ struct SampleGrid {
   int left = 0, top = 0;                // of the source
 };
 
+constexpr int kGradientRadiusMax = 7;  // so that its sums fit 16 bits
+
 constexpr int kLevelMax = 127;    // activations have seven bits, so signed and unsigned agree
 constexpr int kLevelMiddle = 64;  // the mean of a standardised crop
 constexpr int kLevelSpread = 22;  // and its standard deviation
