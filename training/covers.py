@@ -48,11 +48,11 @@ def _fill(
     if material == "grain":
         return rng.normal(rng.uniform(50, 200), rng.uniform(5, 70), crop.shape).astype(np.float32)
     if material == "print":  # blotches in two tones
-        blotches = rng.standard_normal(rng.integers(5, 32, 2), np.float32)
+        blotches = rng.standard_normal(tuple(rng.integers(5, 32, 2)), np.float32)
         ink, ground = rng.uniform(0, 255, 2)
         return np.where(cv2.resize(blotches, (side, side)) > 0, ink, ground)
     if material == "weave":  # a small random motif, repeated
-        motif = rng.normal(rng.uniform(60, 200), rng.uniform(10, 120), rng.integers(2, 9, 2))
+        motif = rng.normal(rng.uniform(60, 200), rng.uniform(10, 120), tuple(rng.integers(2, 9, 2)))
         return np.tile(motif.clip(0, 255), (side // 2, side // 2))[:side, :side]
     level, folds = {
         "lens": (rng.uniform(0, 60), rng.uniform(0, 18)),

@@ -46,7 +46,7 @@ def textures(
     photos: Sequence[np.ndarray], count: int, side: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Pieces of these photos, at any turn and scale."""
-    chosen = [photos[i] for i in rng.integers(len(photos), size=count)]
+    chosen = [photos[i] for i in rng.integers(len(photos), size=count).tolist()]
     centres = rng.uniform(0.2, 0.8, (count, 2)) * np.reshape(
         [p.shape[::-1] for p in chosen], (-1, 2)
     )

@@ -55,7 +55,7 @@ def expose(
 ) -> Exposed:
     """`backlit` and `ruined` are shares of the crops. `reduced` marks some to be softened."""
     count, side = crops.shape[:2]
-    gammas = np.exp(rng.normal(0, 0.28, count) * (rng.random(count) < 0.7))
+    gammas = np.exp(rng.normal(0, 0.28, (count,)) * (rng.random(count) < 0.7))
     x = (torch.from_numpy(crops) / 255) ** _each(gammas)
     rows = _some(count, 0.3, rng)
     x[rows] *= _fields(len(rows), 3, side, 0.45, 1.2)

@@ -37,7 +37,7 @@ class Turn(NamedTuple):
         try:
             # frame.side_data would tie the frame into a cycle, which only a collection frees.
             matrix = SideDataContainer(frame)["DISPLAYMATRIX"]  # type: ignore[call-arg]
-            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].astype(float).tolist()
         except KeyError:
             return Turn()
         except ValueError:  # beside side data that it does not know, PyAV gives only the angle
