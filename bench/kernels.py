@@ -14,6 +14,7 @@ from bench.timing import Effort, Table, Work, clock, figure, race, times
 
 SIZES = [(48, 48), (256, 256), (1920, 1080)]
 TARGET, MOST_COPIES = 2, 1.25  # as fast as the peer, or else as long as copying the image takes
+PAGE_BYTES = 4096
 
 cv2.setNumThreads(1)
 
@@ -120,10 +121,21 @@ def our_work() -> Iterator[tuple[str, Work]]:
         yield f"{name}, {inputs.size_name(size)}", partial(ours, image_for(name, size))
 
 
+def half_a_page_on(image: np.ndarray) -> np.ndarray:
+    """The same bytes elsewhere: some CPUs copy ten times as slowly between like addresses."""
+    room = np.empty(image.size + PAGE_BYTES, np.uint8)
+    start = (image.ctypes.data + PAGE_BYTES // 2 - room.ctypes.data) % PAGE_BYTES
+    moved = room[start : start + image.size].reshape(image.shape)
+    moved[:] = image
+    return moved
+
+
 def cell(name: str, size: inputs.Size, effort: Effort) -> str:
     image = image_for(name, size)
     clocks = [clock(partial(work, image), effort) for work in (*KERNELS[name], np.copy)]
-    ours, peer, copying = race(clocks, effort.rounds)
+    clocks.append(clock(partial(np.copy, half_a_page_on(image)), effort))
+    ours, peer, *copies = race(clocks, effort.rounds)
+    copying = min(copies)
     if peer / ours >= TARGET:
         return times(peer / ours)
     met = ours <= MOST_COPIES * copying
