@@ -90,14 +90,16 @@ def test_closing(gray):
 
 
 @given(images(), st.sampled_from((3, 40, 0, -3)), st.integers(0, 255), st.integers(0, 255))
-def test_ered_is_the_papers_steps(gray, gain, centre, above):
+def test_ered_is_the_papers_steps_at_any_setting(gray, gain, centre, above):
     lifted = fercore.sine_filter(fercore.tanh_filter(gray, gain, centre), above)
     dark = lifted <= fercore.otsu(fercore.closing(lifted))
     assert_array_equal(fercore.ered(gray, gain, centre, above) > 0, dark)
 
 
 @given(images())
-def test_edem_is_the_papers_steps(gray):
+def test_ered_and_edem_are_the_papers_steps(gray):
+    lifted = fercore.sine_filter(fercore.tanh_filter(gray), 128)
+    assert_array_equal(fercore.ered(gray) > 0, lifted <= fercore.otsu(fercore.closing(lifted)))
     edges = fercore.gradient_sine(gray)
     rare = np.bincount(edges.ravel())[edges] < gray.size / 255
     assert_array_equal(fercore.edem(gray) > 0, (edges > 127) | rare)
