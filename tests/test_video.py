@@ -59,13 +59,23 @@ def test_a_damaged_file_yields_what_it_can_and_says_so(analyzer, tmp_path, suffi
         options={"movflags": "faststart"} if suffix == "mp4" else None,
     )
     whole = path.read_bytes()
-    at = len(whole) * 3 // 5
+    at = len(whole) * 3 // 5 | 1  # odd, so never between two packets of MPEG-TS
     path.write_bytes(whole[:at] + (bytes(900) + whole[at + 900 :]) * (damage == "zeroed"))
     with pytest.warns(UserWarning, match=rf"v\.{suffix}: (cut off|damaged)"):
         assert 10 < len(list(analyzer.stream(path))) <= 60
     result = run("analyze", path, "--format", "csv")
     rows = list(csv.DictReader(io.StringIO(result.out)))
     assert result.status == 1 and rows[0]["expression"] and rows[-1]["error"]
+
+
+def test_one_thread_notices_a_cut_between_two_packets_of_a_frame(analyzer, tmp_path):
+    path = write_video(tmp_path / "v.ts", FRAMES)
+    with av.open(path) as container:
+        large = max(list(container.demux())[10:], key=lambda packet: packet.size)
+        at = large.pos + 188 * (large.size // 188 // 2)
+    path.write_bytes(path.read_bytes()[:at])
+    with pytest.warns(UserWarning, match=r"v\.ts: damaged near"):
+        assert 10 < len(list(analyzer.stream(path))) <= 60
 
 
 def test_tags_in_another_encoding_are_no_obstacle(analyzer, clip, tmp_path):
