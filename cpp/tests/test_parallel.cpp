@@ -46,7 +46,9 @@ TEST(a_helpers_exception_reaches_the_caller) {
 #if !defined(FERCORE_THREAD_SANITIZER)
 TEST(a_forked_child_starts_threads_of_its_own) {
   if (std::getenv("FERCORE_EMULATED")) return;
-  CHECK(all_meet(2));
+  // More than any test keeps, so that none is still starting. One that is may hold a lock of
+  // AddressSanitizer's allocator, which the child would wait for without end.
+  CHECK(all_meet(16));
   const pid_t child = fork();
   if (child == 0) alarm(60), _exit(!all_meet(2));
   int status = 1;
