@@ -1,5 +1,6 @@
 import csv
 import io
+from contextlib import closing
 from itertools import product
 from unittest import mock
 
@@ -12,8 +13,14 @@ from PIL import Image
 
 from ferpy.kinds import kind_by_name
 from ferpy.video.clock import Clock
+from ferpy.video.decoder import VideoFile
 from tests.clips import FRAMES, difference
 from tests.support import ffmpeg, run, write_video
+
+
+def decoded(path, threads):
+    with closing(VideoFile(str(path), threads)) as video:
+        return [picture.time for picture in video.pictures()], video.damage
 
 
 def test_every_frame_is_accounted_for(analyzer, clip):
@@ -68,14 +75,25 @@ def test_a_damaged_file_yields_what_it_can_and_says_so(analyzer, tmp_path, suffi
     assert result.status == 1 and rows[0]["expression"] and rows[-1]["error"]
 
 
-def test_one_thread_notices_a_cut_between_two_packets_of_a_frame(analyzer, tmp_path):
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_a_cut_that_only_the_last_frame_shows_is_noticed(tmp_path, threads):
     path = write_video(tmp_path / "v.ts", FRAMES)
     with av.open(path) as container:
         large = max(list(container.demux())[10:], key=lambda packet: packet.size)
         at = large.pos + 188 * (large.size // 188 // 2)
     path.write_bytes(path.read_bytes()[:at])
-    with pytest.warns(UserWarning, match=r"v\.ts: damaged near"):
-        assert 10 < len(list(analyzer.stream(path))) <= 60
+    for _ in range(30):  # threads finish in any order
+        times, damage = decoded(path, threads)
+        assert 10 < len(times) < 60 and "v.ts: damaged near" in damage
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi", "h264"])
+@pytest.mark.parametrize("count", [1, 3, 20])
+def test_threads_add_no_frame_and_lose_none(tmp_path, suffix, count):
+    path = write_video(tmp_path / f"v.{suffix}", FRAMES[:count])
+    times, damage = decoded(path, 1)
+    assert len(times) == count and not damage
+    assert decoded(path, 2) == decoded(path, 8) == (times, damage)
 
 
 def test_tags_in_another_encoding_are_no_obstacle(analyzer, clip, tmp_path):

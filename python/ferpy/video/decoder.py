@@ -137,19 +137,35 @@ class Decoder(Source):
         return False
 
     def _frames(self) -> Iterator[av.VideoFrame]:
-        flush: Packet = av.Packet()
-        flush.time_base = self._tick
-        packet = None
-        while packet is not flush:
-            packet = self._held.popleft() if self._held else next(self._packets, flush)
-            self._held_bytes = self._held_bytes - packet.size if self._held else 0
+        while (packet := self._next_packet()) is not None:
             self._clock.expect(packet)
-            try:
-                frames = self._codec.decode(packet)
-            except av.FFmpegError:
-                self.note_damage(f"damaged after frame {self._clock.passed}")
-                continue
-            yield from frames
+            yield from self._decode(packet)
+        yield from self._last_frames()
+
+    def _next_packet(self) -> Packet | None:
+        if not self._held:
+            return next(self._packets, None)
+        self._held_bytes -= self._held[0].size
+        return self._held.popleft()
+
+    def _last_frames(self) -> Iterator[av.VideoFrame]:
+        """H.264's threads can hand over a delayed frame before the one that decodes it has marked
+        it as damaged. So they first get packets with no picture, until every real one is done."""
+        flush: Packet = av.Packet()
+        blank: Packet = av.Packet(b"\0")
+        flush.time_base = blank.time_base = self._tick
+        if self._codec.name == "h264":
+            self._codec.skip_frame = "NONREF"  # else such a packet is an error
+            for _ in range(self._codec.thread_count - 1):
+                yield from self._decode(blank)
+        yield from self._decode(flush)
+
+    def _decode(self, packet: Packet) -> list[av.VideoFrame]:
+        try:
+            return self._codec.decode(packet)
+        except av.FFmpegError:
+            self.note_damage(f"damaged after frame {self._clock.passed}")
+            return []
 
     def _count(self, packet: Packet) -> None:
         """FFmpeg also calls packets corrupt where two recordings meet, which is no damage."""
