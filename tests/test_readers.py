@@ -55,8 +55,9 @@ def test_split_folders_and_public_names_in_them(tmp_path):
     st.sampled_from([str.lower, str.upper, str.title]),
     st.sampled_from(["", "\ufeff", "My faces, 2026\n\n", "sep=;\n"]),
     st.booleans(),
+    st.sampled_from(["", "\0" * 9]),
 )
-def test_a_csv_as_people_save_it(tmp_path_factory, separator, newline, case, title, padded):
+def test_a_csv_as_people_save_it(tmp_path_factory, separator, newline, case, title, padded, tail):
     rows = [
         [case("label"), case("file name"), case("person")],
         ["glad", '"a, b.jpg"', "01"],
@@ -66,9 +67,8 @@ def test_a_csv_as_people_save_it(tmp_path_factory, separator, newline, case, tit
         ["GLAD", "d.jpg"],
     ]
     path = tmp_path_factory.mktemp("csv") / "list.csv"
-    path.write_bytes(
-        (title + newline.join((separator + " " * padded).join(row) for row in rows)).encode()
-    )
+    text = newline.join((separator + " " * padded).join(row) for row in rows)
+    path.write_bytes((title + text + tail).encode())
     samples = ferpy.read_dataset(path).samples
     assert [(str(s.image.relative_to(path.parent)), s.label, s.person) for s in samples] == [
         ("a, b.jpg", "glad", "1"),

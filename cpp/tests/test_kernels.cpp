@@ -198,6 +198,22 @@ TEST(bytes_are_counted_exactly) {
     }
 }
 
+TEST(darker_bytes_are_counted_and_summed_exactly) {
+  for (int count : {1, 31, 64, 97, 4099, 1 << 14})
+    for (int level : {0, 1, 128, 254, 255}) {
+      const std::vector<u8> bytes = random_bytes(count);
+      const Guarded in(bytes, true);
+      Darker expected{5, 7};
+      for (u8 byte : bytes)
+        if (byte <= level) ++expected.count, expected.total += byte;
+      on_every_instruction_set([&] {
+        Darker found{5, 7};
+        simd::kernels().add_darker(in.data(), count, u8(level), found);
+        CHECK(found.count == expected.count && found.total == expected.total);
+      });
+    }
+}
+
 TEST(weighted_rows_are_added_in_order) {
   for (int length : {1, 15, 77, 1434}) {
     const int rows = random_between(1, 30);
